@@ -33,13 +33,3 @@ type Exit struct {
 	Unclosed   bool // a descendant held the output open after it exited
 	Cancelled  bool // the context ended first
 }
-
-// ExecError says that the program itself cannot be executed. Every other error
-// from Run is a failure of the machinery.
-type ExecError struct {
-	Path string
-	Err  syscall.Errno
-}
-
-func (e *ExecError) Error() string { return e.Path + " cannot be executed: " + e.Err.Error() }
-func (e *ExecError) Unwrap() error { return e.Err }

@@ -1,33 +1,70 @@
 package process
 
 import (
-	"context"
-	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"bot/supervision/spawner"
 )
 
-// Spawner starts every child of one run.
-type Spawner struct{ evidenceDir string }
+// Spawner starts every child of one run, from one helper process that ends
+// them all when this program exits or dies. It is safe for concurrent use.
+type Spawner struct {
+	evidenceDir string
+	hurried     atomic.Bool
 
-// NewSpawner returns a spawner whose process starts at first use.
-func NewSpawner(evidenceDir string) *Spawner { return &Spawner{evidenceDir} }
+	launch sync.Once
+	link   atomic.Pointer[link]
+	err    error // why there is no link
+}
 
-// Warm starts the process in the background.
-func (s *Spawner) Warm() {}
+// NewSpawner returns a spawner whose process starts at first use. From the
+// first child until Close, evidenceDir names the groups that may be alive.
+func NewSpawner(evidenceDir string) *Spawner {
+	return &Spawner{evidenceDir: evidenceDir}
+}
 
-// Hurry kills everything now.
-func (s *Spawner) Hurry() {}
+// Warm starts the process in the background. A failure is reported by Run.
+func (s *Spawner) Warm() {
+	go func() { _, _ = s.connect() }()
+}
 
-// Close ends everything beneath the spawner.
-func (s *Spawner) Close() error { return nil }
+func (s *Spawner) connect() (*link, error) {
+	s.launch.Do(func() {
+		l, err := openLink(s.evidenceDir)
+		if err != nil {
+			s.err = fmt.Errorf("cannot start the process spawner: %w", err)
+		}
+		s.link.Store(l)
+	})
+	return s.link.Load(), s.err
+}
 
-// Scope owns the processes of one stage.
-type Scope struct{}
+// Hurry kills everything with no grace, and does not wait. Every Run, pending
+// or later, ends as cancelled.
+func (s *Spawner) Hurry() {
+	s.hurried.Store(true)
+	if l := s.link.Load(); l != nil {
+		go l.hurry()
+	}
+}
 
-// NewScope returns an empty scope.
-func (s *Spawner) NewScope() *Scope { return &Scope{} }
+// Close ends everything beneath the spawner, waits for it and removes the
+// evidence. A pending Run ends as cancelled. After an error some process may
+// be left, and then the evidence stays.
+func (s *Spawner) Close() error {
+	s.launch.Do(func() { s.err = ErrClosed })
+	if l := s.link.Load(); l != nil {
+		return l.close()
+	}
+	return nil
+}
 
-// Run runs a command to its end.
-func (sc *Scope) Run(context.Context, Command) (Exit, error) { return Exit{}, errors.ErrUnsupported }
-
-// Sweep terminates what the scope left running.
-func (sc *Scope) Sweep() error { return nil }
+// Alive reports whether a group named in evidenceDir may be alive. Evidence
+// that is malformed, unreadable or in progress counts as alive.
+func Alive(evidenceDir string) bool {
+	groups, certain := spawner.ReadEvidence(evidenceDir)
+	return !certain || slices.ContainsFunc(groups, spawner.GroupExists)
+}
