@@ -1,0 +1,49 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"bot/internal/build"
+	"bot/internal/cli"
+)
+
+// groups are the nouns of the command line.
+var groups = []struct{ name, short string }{
+	{"run", "Start runs, and read what they did"},
+	{"assembly", "Check and manage assemblies"},
+}
+
+type registration struct {
+	group   string
+	command func() *cobra.Command
+}
+
+var registered []registration
+
+// register adds a command to a group, or with "" to bot itself. Each command's
+// file calls it from init.
+func register(group string, command func() *cobra.Command) {
+	registered = append(registered, registration{group, command})
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "bot",
+		Short:   "Run unattended AI-agent workflows",
+		Long:    "bot runs assemblies: folders of prompts, checks and hooks that AI agents work through unattended.",
+		Version: build.Current().String(),
+	}
+	parents := map[string]*cobra.Command{"": root}
+	for _, group := range groups {
+		parents[group.name] = &cobra.Command{Use: group.name, Short: group.short}
+		root.AddCommand(parents[group.name])
+	}
+	for _, entry := range registered {
+		cmd := entry.command()
+		if cmd.Args == nil && !cmd.DisableFlagParsing {
+			cmd.Args = cli.Args(0, 0)
+		}
+		parents[entry.group].AddCommand(cmd)
+	}
+	return root
+}
