@@ -1,0 +1,144 @@
+package secrets
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// Marker stands where a secret was.
+const Marker = "[masked secret]"
+
+// Masker replaces the secrets it knows with Marker. It is safe for concurrent
+// use, and a nil Masker knows none. Mask text before cutting it: half a secret
+// cannot be recognized.
+type Masker struct {
+	adding sync.Mutex
+	known  atomic.Pointer[[]string] // never changed in place; longest first
+}
+
+// NewMasker knows the resolved secrets and those in environ.
+func NewMasker(environ, resolved []string) *Masker {
+	m := new(Masker)
+	for _, entry := range environ {
+		if name, value, _ := strings.Cut(entry, "="); isSecretVariable(name, strings.TrimSpace(value)) {
+			m.Add(value)
+		}
+	}
+	for _, secret := range resolved {
+		m.Add(secret)
+	}
+	return m
+}
+
+// Add masks one more secret from now on. A dummy key is ignored.
+func (m *Masker) Add(secret string) {
+	if m == nil {
+		return
+	}
+	m.adding.Lock()
+	defer m.adding.Unlock()
+	known := slices.Concat(m.secrets(), spellings(secret))
+	slices.SortFunc(known, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	known = slices.Compact(known)
+	m.known.Store(&known)
+}
+
+func (m *Masker) secrets() []string {
+	if m == nil {
+		return nil
+	}
+	if known := m.known.Load(); known != nil {
+		return *known
+	}
+	return nil
+}
+
+// Finds reports whether s holds a secret.
+func (m *Masker) Finds(s string) bool {
+	return slices.ContainsFunc(m.secrets(), func(secret string) bool { return strings.Contains(s, secret) })
+}
+
+// Mask returns s without its secrets.
+func (m *Masker) Mask(s string) string {
+	if !m.Finds(s) {
+		return s
+	}
+	var out strings.Builder
+	w := Writer{masker: m, out: &out, held: []byte(s)}
+	_ = w.Flush() // a Builder never fails
+	return out.String()
+}
+
+// Writer masks a stream, wherever its writes happen to split a secret.
+type Writer struct {
+	masker *Masker
+	out    io.Writer
+	held   []byte // the end of the stream, where a secret may be starting
+	hidden int    // how much of held the last marker already stands for
+	found  bool
+}
+
+// Writer returns a Writer onto out. Flush it at the end of the stream.
+func (m *Masker) Writer(out io.Writer) *Writer { return &Writer{masker: m, out: out} }
+
+// Found reports whether the stream so far held a secret.
+func (w *Writer) Found() bool { return w.found }
+
+func (w *Writer) Write(p []byte) (int, error) {
+	known := w.masker.secrets()
+	if len(known) == 0 {
+		return w.out.Write(p)
+	}
+	w.held = append(w.held, p...)
+	return len(p), w.release(known, len(w.held)-len(known[0])+1)
+}
+
+// Flush writes what was held back.
+func (w *Writer) Flush() error { return w.release(w.masker.secrets(), len(w.held)) }
+
+// release writes the first n held bytes. Secrets that overlap share one marker,
+// so that no part of either shows.
+func (w *Writer) release(known []string, n int) error {
+	if n <= 0 {
+		return nil
+	}
+	var masked []byte
+	done := w.hidden
+	for _, s := range find(known, w.held, n) {
+		if s.start >= done {
+			masked = append(append(masked, w.held[done:s.start]...), Marker...)
+		}
+		done, w.found = max(done, s.end), true
+	}
+	rest := w.held[min(done, n):n]
+	if masked != nil {
+		rest = append(masked, rest...)
+	}
+	_, err := w.out.Write(rest)
+	w.held, w.hidden = w.held[:copy(w.held, w.held[n:])], max(done-n, 0)
+	return err
+}
+
+type span struct{ start, end int }
+
+// find lists, in order, the secrets that start in the first n bytes of data.
+func find(known []string, data []byte, n int) []span {
+	var spans []span
+	for _, secret := range known {
+		needle := []byte(secret)
+		for from := 0; ; from++ {
+			i := bytes.Index(data[from:], needle)
+			if from += i; i < 0 || from >= n {
+				break
+			}
+			spans = append(spans, span{from, from + len(needle)})
+		}
+	}
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	return spans
+}
