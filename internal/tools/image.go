@@ -1,0 +1,56 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	_ "image/gif" // for DecodeConfig
+	_ "image/jpeg"
+	_ "image/png"
+	"net/http"
+	"strings"
+
+	"bot/internal/text"
+	"bot/providers"
+)
+
+// The strictest provider's limits. An image that a provider rejects would stay
+// in the session and fail every later request.
+const (
+	maxImageBytes = (5 << 20) / 4 * 3 // 5 MiB as base64
+	maxImageSide  = 8000
+)
+
+// imageType names the image format that a file starts with, if models take it.
+func imageType(head []byte) string {
+	switch mime := http.DetectContentType(head); mime {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		return mime
+	}
+	return ""
+}
+
+func (w *Workspace) readImage(ctx context.Context, f *file, mime string) (Result, error) {
+	caption := fmt.Sprintf("Image file (%s, %s)", mime, text.Size(f.stat.Size))
+	if !w.Images {
+		return Say(caption + ". Images cannot be shown to you; examine it with bash."), nil
+	}
+	data, err := f.contents(ctx, maxImageBytes)
+	if errors.Is(err, errTooLarge) {
+		return Result{}, fmt.Errorf("the image is larger than %s; read a smaller copy", text.Size(maxImageBytes))
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	if mime != "image/webp" { // the standard library has no decoder for it
+		size, _, err := image.DecodeConfig(strings.NewReader(data))
+		if err != nil {
+			return Result{}, fmt.Errorf("it is a damaged image: %w", err)
+		}
+		if max(size.Width, size.Height) > maxImageSide {
+			return Result{}, fmt.Errorf("the image is over %d pixels on a side; read a smaller copy", maxImageSide)
+		}
+	}
+	return Result{Content: []providers.Block{providers.Text(caption), providers.Image([]byte(data), mime)}}, nil
+}
