@@ -11,7 +11,7 @@ import (
 type Command struct {
 	Path string   // not searched for in PATH
 	Args []string // as in exec.Cmd, Args[0] is the program's name; empty means {Path}
-	Env  []string // the whole environment: nothing is inherited
+	Env  []string // the whole environment: nothing is inherited or deduplicated
 	Dir  string   // empty means the caller's directory
 
 	// Output receives stdout and stderr, merged. Nil discards them.

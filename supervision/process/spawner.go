@@ -9,7 +9,7 @@ import (
 	"bot/supervision/spawner"
 )
 
-// Spawner starts every child of one run, from one helper process that ends
+// Spawner starts every child of one run, from one separate process that ends
 // them all when this program exits or dies. It is safe for concurrent use.
 type Spawner struct {
 	evidenceDir string
@@ -59,7 +59,7 @@ func (s *Spawner) Close() error {
 	if l := s.link.Load(); l != nil {
 		return l.close()
 	}
-	return nil
+	return spawner.RemoveEvidence(s.evidenceDir)
 }
 
 // Alive reports whether a group named in evidenceDir may be alive. Evidence
