@@ -56,8 +56,9 @@ func Launch(socket int, evidenceDir string) (int, error) {
 	})
 }
 
-// forkers is how many children may be between fork and exec at once.
-func forkers() int { return min(runtime.NumCPU(), maxForkers) }
+// forkers is how many children may be between fork and exec at once. On a busy
+// machine much of that time is a wait to be scheduled, so it exceeds the cores.
+func forkers() int { return min(2*runtime.NumCPU(), maxForkers) }
 
 // run serves until the socket closes. Its exit code is zero only if nothing is
 // left alive.
