@@ -68,7 +68,10 @@ func (c *capture) copyUntil(done func() bool, p patience) {
 // flush copies what is in the pipe now, even if a writer keeps refilling it.
 func (c *capture) flush() {
 	_ = c.pipe.Control(func(fd uintptr) {
-		for end := c.total + maxPipeBytes; !c.closed && c.total <= end && c.copyChunk(fd); {
+		for end := c.total + maxPipeBytes; !c.closed && c.total <= end; {
+			if !c.copyChunk(fd) {
+				return
+			}
 		}
 	})
 }
