@@ -37,8 +37,12 @@ func report(cmd *cobra.Command, err error) int {
 		return int(status)
 	}
 	failed := failure.From(err)
+	prose := "bot: " + text.Prefix(text.Inert(failed.Message), maxMessage)
+	if refusals, models := refusalsIn(cmd, err); len(refusals) > 0 {
+		failed, prose = refused(cmd, refusals, models), refusals.Error()
+	}
 	if !JSON(cmd) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "bot: %s\n", text.Prefix(text.Inert(failed.Message), maxMessage))
+		fmt.Fprintln(cmd.ErrOrStderr(), prose)
 		return failed.Exit
 	}
 	body := errorBody{failed.Code, operation(cmd), failed.Cause, text.Prefix(failed.Message, maxMessage), failed.Retryable, failed.Details}

@@ -137,7 +137,7 @@ func OptionError(cmd *cobra.Command, err error) error {
 		if unknown.GetSpecifiedShortnames() != "" {
 			typed = "-" + unknown.GetSpecifiedShortnames()
 		}
-		return failure.Request("option-unknown", "%s is not an option of `%s`; %s", typed, cmd.CommandPath(), OptionHint(cmd, typed))
+		return failure.Request("option-unknown", "%s is not an option of `%s`; %s", typed, cmd.CommandPath(), optionHint(cmd, typed))
 	}
 	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
 		return missingValue(bare.GetFlag())
@@ -161,8 +161,8 @@ func expected(invalid *pflag.InvalidValueError) string {
 	}
 }
 
-// OptionHint says what to do about a word that is none of cmd's options.
-func OptionHint(cmd *cobra.Command, typed string) string {
+// optionHint says what to do about a word that is none of cmd's options.
+func optionHint(cmd *cobra.Command, typed string) string {
 	if near := text.Suggest(strings.TrimLeft(typed, "-"), OptionNames(cmd)); near != "" {
 		return "did you mean --" + near + "?"
 	}
