@@ -1,0 +1,68 @@
+package record
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"bot/internal/failure"
+)
+
+// ErrUnsafePath is in the chain of OpenBeneath's refusals.
+var ErrUnsafePath = errors.New("is not a regular file inside the run's directory")
+
+// OpenBeneath opens the regular file that a record names as rel. A record may
+// come from anywhere, so it follows no link, never leaves runDir, and does not
+// wait on a FIFO. For a child's file, put the child's directory in rel and not
+// in runDir. A missing file gives an error that is fs.ErrNotExist.
+func OpenBeneath(runDir, rel string) (*os.File, error) {
+	if !fs.ValidPath(rel) || strings.ContainsRune(rel, 0) {
+		return nil, unsafePath(rel)
+	}
+	path := filepath.Join(runDir, rel)
+	fd, err := descend(runDir, rel)
+	switch {
+	case errors.Is(err, unix.ELOOP), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ENAMETOOLONG),
+		errors.Is(err, unix.ENXIO), errors.Is(err, unix.EOPNOTSUPP): // the last two are sockets
+		return nil, unsafePath(rel)
+	case err != nil:
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		unix.Close(fd)
+		return nil, unsafePath(rel)
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
+func descend(runDir, rel string) (int, error) {
+	fd, err := openAt(unix.AT_FDCWD, filepath.Clean(runDir), unix.O_DIRECTORY)
+	for more := true; more && err == nil; {
+		var name string
+		parent, flags := fd, 0
+		if name, rel, more = strings.Cut(rel, "/"); more {
+			flags = unix.O_DIRECTORY
+		}
+		fd, err = openAt(parent, name, flags)
+		unix.Close(parent)
+	}
+	return fd, err
+}
+
+func openAt(dir int, name string, flags int) (int, error) {
+	for {
+		fd, err := unix.Openat(dir, name, flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+		if !errors.Is(err, unix.EINTR) {
+			return fd, err
+		}
+	}
+}
+
+func unsafePath(rel string) error {
+	return failure.Integrity("record-invalid", "%q %w", rel, ErrUnsafePath)
+}
