@@ -20,6 +20,8 @@ const (
 	maxDigits = 1000
 )
 
+var errNotUTF8 = errors.New("the file is not UTF-8; save it as UTF-8")
+
 // decode reads one JSON value and counts the values in it. Unlike
 // encoding/json it refuses duplicate keys, which two readers could resolve
 // differently, and whatever is past the limits.
@@ -41,7 +43,7 @@ func checkSyntax(data []byte) error {
 	case bytes.HasPrefix(data, []byte("\uFEFF")):
 		return errors.New("the file starts with a byte-order mark; save it as UTF-8 without one")
 	case !utf8.Valid(data):
-		return errors.New("the file is not UTF-8; save it as UTF-8")
+		return errNotUTF8
 	case bytes.HasPrefix(trimmed, []byte("```")):
 		return errors.New("the file starts with a code fence; write the JSON alone")
 	case json.Valid(data):
