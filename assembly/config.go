@@ -1,9 +1,89 @@
 package assembly
 
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"bot/internal/document"
+)
+
 // Config is a home's config.yaml.
 type Config struct {
 	Intelligences map[string]Intelligence
+
+	loose  Options
+	broken map[string]bool // rows that are written but were refused
 }
 
 // Intelligence is a row of the home's table: a named choice of model.
 type Intelligence struct{ Provider, Model, Reasoning string }
+
+// Names lists the table's rows in order.
+func (c *Config) Names() []string { return slices.Sorted(maps.Keys(c.Intelligences)) }
+
+// ReadConfig reads the configuration of a home, which need not exist. Refusals
+// name the file relative to callerDir when it lies beneath.
+func ReadConfig(home, callerDir string) (*Config, Refusals) {
+	var f faults
+	config := f.config(home, callerDir)
+	return config, f.list
+}
+
+func configPath(home, callerDir string) string {
+	file := filepath.Join(absolute(callerDir, home), "config.yaml")
+	if relative, err := filepath.Rel(callerDir, file); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return file
+}
+
+func (f *faults) config(home, callerDir string) *Config {
+	config := &Config{Intelligences: map[string]Intelligence{}, broken: map[string]bool{}}
+	if home == "" {
+		return config
+	}
+	path := configPath(home, callerDir)
+	data, _, err := readFile(absolute(callerDir, path), document.MaxYAMLBytes, 0)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return config
+	}
+	if err != nil {
+		f.unreadable(path, ValueInvalid, err)
+		return config
+	}
+	fields, err := document.ParseYAML(data)
+	if err != nil {
+		f.refuse(FrontmatterInvalid, path, "%v", err)
+		return config
+	}
+	var rows document.Mapping
+	f.keys(path, fields, append(config.loose.looseKeys(RungHome),
+		key{name: "intelligences", read: mapping(&rows, "a mapping of names to rows")})...)
+	for _, field := range rows {
+		if row, ok := f.intelligence(path, field); ok {
+			config.Intelligences[field.Key] = row
+		} else {
+			config.broken[field.Key] = true
+		}
+	}
+	return config
+}
+
+func (f *faults) intelligence(path string, field document.Field) (Intelligence, bool) {
+	var row Intelligence
+	name := "intelligence " + brief(field.Key)
+	if field.Value.Kind != document.Map {
+		f.refuse(ValueInvalid, path, "Line %d: Give %s the keys model and reasoning, indented beneath it.", field.Line, name)
+		return row, false
+	}
+	good := f.keysOf(" in "+name, path, field.Value.Fields, []key{
+		{name: "provider", read: line(&row.Provider)},
+		{name: "model", required: true, read: line(&row.Model)},
+		{name: "reasoning", required: true, read: oneOf(&row.Reasoning, "off", "minimal", "low", "medium", "high", "xhigh", "max")},
+	})
+	return row, good
+}

@@ -1,6 +1,10 @@
 package assembly
 
-import "iter"
+import (
+	"iter"
+
+	"bot/internal/document"
+)
 
 // The rungs that an option can come from, nearest first.
 const (
@@ -14,12 +18,15 @@ const (
 	RungDefault   = "default"
 )
 
-const defaultIntelligence = "default"
+const (
+	defaultIntelligence = "default"
+	maxTimeout          = 2_147_483 // seconds
+)
 
 // Setting is an option's value and where it came from. Without a rung it is unset.
 type Setting[T any] struct {
-	Value T
-	Rung  string
+	Value T      `json:"value"`
+	Rung  string `json:"from"`
 }
 
 func (s Setting[T]) or(farther Setting[T]) Setting[T] {
@@ -33,9 +40,13 @@ func (s Setting[T]) or(farther Setting[T]) Setting[T] {
 // none, and so are Model and Reasoning when a scripted run has no row. A stage
 // with a program has no Intelligence either.
 type Options struct {
-	Intelligence, Provider, Model, Reasoning, LocalContext Setting[string]
-	Timeout                                                Setting[int] // seconds
-	Retries                                                Setting[int]
+	Intelligence Setting[string] `json:"intelligence,omitzero"`
+	Provider     Setting[string] `json:"provider,omitzero"`
+	Model        Setting[string] `json:"model,omitzero"`
+	Reasoning    Setting[string] `json:"reasoning,omitzero"`
+	Timeout      Setting[int]    `json:"timeout"` // seconds
+	Retries      Setting[int]    `json:"retries"`
+	LocalContext Setting[string] `json:"local-context"`
 }
 
 // Option is one resolved option. Its value is a string or an int.
@@ -70,6 +81,31 @@ func defaultOptions() Options {
 		LocalContext: Setting[string]{"ignore", RungDefault},
 		Timeout:      Setting[int]{3600, RungDefault},
 		Retries:      Setting[int]{2, RungDefault},
+	}
+}
+
+// looseKeys are the options that every rung takes, the home included.
+func (o *Options) looseKeys(rung string) []key {
+	return []key{
+		{name: "timeout", read: at(rung, &o.Timeout, integer(&o.Timeout.Value, 1, maxTimeout))},
+		{name: "retries", read: at(rung, &o.Retries, integer(&o.Retries.Value, 0, unbounded))},
+		{name: "local-context", read: at(rung, &o.LocalContext, oneOf(&o.LocalContext.Value, "ignore", "announce", "use"))},
+	}
+}
+
+// keys are the options of a document or a command line. Reading one moves that
+// option to the rung.
+func (o *Options) keys(rung string) []key {
+	return append(o.looseKeys(rung), key{name: "intelligence", read: at(rung, &o.Intelligence, line(&o.Intelligence.Value))})
+}
+
+func at[T any](rung string, setting *Setting[T], read valueReader) valueReader {
+	return func(v document.Value) string {
+		want := read(v)
+		if want == "" {
+			setting.Rung = rung
+		}
+		return want
 	}
 }
 

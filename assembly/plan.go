@@ -159,6 +159,8 @@ type Parallel struct {
 type Branch struct {
 	Name  string
 	Steps Sequence
+
+	path string
 }
 
 // Fanout runs a subflow for each item in a list.
@@ -196,7 +198,7 @@ func (s Sequence) walk(yield func(Node) bool) bool {
 func branchesOf(node Node) []Branch {
 	switch node := node.(type) {
 	case *Loop:
-		return []Branch{{node.Name, node.Body}}
+		return []Branch{{Name: node.Name, Steps: node.Body}}
 	case *Choose:
 		return node.Alternatives
 	case *Parallel:

@@ -80,6 +80,7 @@ type faults struct {
 	list        Refusals
 	index       map[[2]string]int
 	suggestions int
+	portable    bool // our additions to the format are faults too
 }
 
 func (f *faults) refuse(code, path, format string, args ...any) {

@@ -76,6 +76,77 @@ func (s *flowScope) find(name string, at Depth) *Flow {
 	return nil
 }
 
+// names lists the scope's own flows, without those of wider folders.
 func (s *flowScope) names() []string {
-	return slices.Sorted(maps.Keys(s.flows))
+	names := slices.AppendSeq([]string{}, maps.Keys(s.flows))
+	slices.Sort(names)
+	return names
+}
+
+// reach lists by path the flows that a run of entry can call, directly or not,
+// and notes the depths at which each is met. It goes breadth first, so each is
+// met where most remains in scope.
+func reach(entry *Flow) []*Flow {
+	s := search{unmet: map[*flowScope][]*Flow{}}
+	s.meet(entry, RootDepth)
+	for i := 0; i < len(s.runs); i++ {
+		s.visit(s.runs[i])
+	}
+	others := s.met[1:]
+	slices.SortFunc(others, func(a, b *Flow) int { return cmp.Compare(a.Dir, b.Dir) })
+	return others
+}
+
+type search struct {
+	runs []flowRun
+	met  []*Flow
+	// Looking only at flows not yet met keeps the search linear when every
+	// subflow can call every other.
+	unmet map[*flowScope][]*Flow
+}
+
+type flowRun struct {
+	flow *Flow
+	at   Depth
+}
+
+func (s *search) meet(flow *Flow, at Depth) {
+	switch {
+	case flow.depths == nil:
+		s.met = append(s.met, flow)
+	case at.Self != len(flow.depths)+1:
+		return
+	}
+	flow.depths = append(flow.depths, at)
+	s.runs = append(s.runs, flowRun{flow, at})
+}
+
+func (s *search) visit(run flowRun) {
+	for node := range run.flow.Steps.Nodes() {
+		if agent := agentOf(node); agent != nil {
+			s.look(agent.subflows, run)
+		} else if fanout, ok := node.(*Fanout); ok {
+			if flow := fanout.Subflow(run.at); flow != nil {
+				s.meet(flow, run.at.Call(run.flow, flow))
+			}
+		}
+	}
+}
+
+func (s *search) look(from *flowScope, run flowRun) {
+	if from.descends(run.at) {
+		s.meet(run.flow, run.at.Call(run.flow, run.flow))
+	}
+	for scope := from; scope != nil; scope = scope.outer {
+		unmet, known := s.unmet[scope]
+		if !known {
+			unmet = slices.Collect(maps.Values(scope.flows))
+		}
+		s.unmet[scope] = slices.DeleteFunc(unmet, func(flow *Flow) bool {
+			if from.find(flow.Name, run.at) == flow {
+				s.meet(flow, run.at.Call(run.flow, flow))
+			}
+			return flow.depths != nil
+		})
+	}
 }

@@ -1,0 +1,130 @@
+package assembly
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+)
+
+// hashOf hashes a line for each file, in the order given.
+func hashOf(files []File) string {
+	hash := sha256.New()
+	var line []byte
+	for i, file := range files {
+		if line = line[:0]; i > 0 {
+			line = append(line, '\n')
+		}
+		line = append(append(append(line, file.Path...), ':'), file.SHA256...)
+		if file.Executable {
+			line = append(line, ":x"...)
+		}
+		hash.Write(line)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+func (r *reader) hashUnread() {
+	files := make([]File, len(r.unread))
+	i, err := eachFile(len(files), func(i int) (err error) {
+		files[i], err = streamFile(r.onDisk(r.unread[i]), io.Discard)
+		files[i].Path = r.unread[i]
+		return err
+	})
+	if err != nil {
+		r.unreadable(r.unread[i], ValueInvalid, err)
+	}
+	r.plan.Files = append(r.plan.Files, files...)
+}
+
+// eachFile does count jobs, a few at once, until one fails. It gives the first
+// in order that did.
+func eachFile(count int, job func(i int) error) (int, error) {
+	errs := make([]error, count)
+	var next atomic.Int64
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+			if errs[i] = job(i); errs[i] != nil {
+				next.Store(int64(count))
+			}
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(count, filesAtOnce) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+	for i, err := range errs {
+		if err != nil {
+			return i, err
+		}
+	}
+	return 0, nil
+}
+
+// Capture makes the run's private copy at dst, with no file writable. It fails,
+// naming the file, if any no longer holds the bytes that were hashed.
+func (p *Plan) Capture(dst string) error {
+	if err := p.makeFolders(dst); err != nil {
+		return fmt.Errorf("copy the assembly: %w", err)
+	}
+	i, err := eachFile(len(p.Files), func(i int) error { return p.copyFile(p.Files[i], dst) })
+	if err != nil {
+		return fmt.Errorf("copy %s of the assembly: %w", p.Files[i].Path, err)
+	}
+	return nil
+}
+
+func (p *Plan) makeFolders(dst string) error {
+	if err := os.MkdirAll(dst, 0o700); err != nil {
+		return err
+	}
+	made := map[string]bool{".": true}
+	var ensure func(dir string) error
+	ensure = func(dir string) error {
+		if made[dir] {
+			return nil
+		}
+		made[dir] = true
+		if err := ensure(path.Dir(dir)); err != nil {
+			return err
+		}
+		return os.Mkdir(filepath.Join(dst, dir), 0o700)
+	}
+	for _, file := range p.Files {
+		if err := ensure(path.Dir(file.Path)); err != nil {
+			return err
+		}
+	}
+	return ensure("flows") // an assembly needs it even when it is empty
+}
+
+// ErrChanged means that a file was edited between reading and copying.
+var ErrChanged = errors.New("the file changed while the run was starting; start it again")
+
+func (p *Plan) copyFile(file File, dst string) error {
+	perm := file.perm&^0o222 | 0o400
+	if file.Executable {
+		// A child forked while this is open for writing would make it "text file busy".
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+		perm |= 0o100
+	}
+	out, err := createFile(filepath.Join(dst, file.Path), perm)
+	if err != nil {
+		return err
+	}
+	copied, err := streamFile(filepath.Join(p.Dir, file.Path), out)
+	if err == nil && copied.SHA256 != file.SHA256 {
+		err = ErrChanged
+	}
+	return errors.Join(err, out.Close())
+}

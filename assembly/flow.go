@@ -1,0 +1,223 @@
+package assembly
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"bot/internal/document"
+)
+
+const (
+	maxSelfDepth = MaxChain + 1
+	maxDigits    = 9
+)
+
+// surroundings is what a node inherits from the folders around it.
+type surroundings struct {
+	flow     *Flow
+	options  Options
+	skills   *skillScope
+	subflows *flowScope
+	place    Place
+	inLoop   bool
+	fansOut  bool // a FANOUT may stand here
+}
+
+func (s surroundings) step(e entry, name, file string) Step {
+	id := e.path[len(s.flow.Dir)+1:]
+	if !e.isDir() {
+		id = strings.TrimSuffix(id, ".md")
+	}
+	return Step{ID: id, Name: name, Document: file}
+}
+
+// agent makes an agent whose own rung has been read into s.options.
+func (r *reader) agent(step Step, s surroundings) Agent {
+	return Agent{Step: step, ladder: r.ladder(s), Place: s.place, skills: s.skills, subflows: s.subflows}
+}
+
+func (r *reader) ladder(s surroundings) ladder { return ladder{authored: s.options, caller: r.caller} }
+
+// flows reads flows' folders. Each sees the assembly's root and itself, not the
+// folders in between. One that is refused keeps its name, so that what names it
+// is not refused as well.
+func (r *reader) flows(folders []entry, fansOut bool) map[string]*Flow {
+	if len(folders) == 0 {
+		return nil
+	}
+	flows := make(map[string]*Flow, len(folders))
+	for _, e := range folders {
+		s := r.root
+		s.flow, s.fansOut = &Flow{Name: e.name, Dir: e.path}, fansOut
+		flows[e.name] = s.flow
+		r.flow(s)
+	}
+	return flows
+}
+
+// subflows reads the subflows/ of a folder into a narrower scope.
+func (r *reader) subflows(dir *folder, owner *Flow, outer *flowScope) *flowScope {
+	flows := r.flows(r.collection(dir, "subflows", "subflow"), false)
+	if flows == nil && outer.owner == owner {
+		return outer
+	}
+	return &flowScope{owner, flows, outer}
+}
+
+func (r *reader) flow(s surroundings) {
+	flow := s.flow
+	dir, ok := r.open(flow.Dir)
+	if !ok {
+		return
+	}
+	sentinel, ok := r.sentinel(dir, flowSentinels)
+	if ok && sentinel.name == "" {
+		r.refuse(SentinelMissing, flow.Dir, "Add a FLOW.md with a description in its frontmatter.")
+	}
+	if sentinel.name == "" {
+		return
+	}
+	flow.Document = sentinel.path
+	if doc := r.document(flow.Document); doc != nil {
+		r.flowKeys(flow, doc, &s.options, sentinel.name == descendFile)
+	}
+	s.skills = r.skills(dir, "flow-local", s.skills)
+	s.subflows = r.subflows(dir, flow, s.subflows)
+	flow.Steps = r.sequence(dir, s)
+}
+
+func (r *reader) flowKeys(flow *Flow, doc *document.Document, options *Options, descends bool) {
+	var tmp string
+	keys := append(options.keys(RungFlow),
+		key{name: "description", required: true, read: line(&flow.Description)},
+		key{name: "tmp", read: oneOf(&tmp, "stage", "flow")})
+	if descends {
+		keys = append(keys, key{name: "max-depth", required: true, read: integer(&flow.MaxDepth, 1, maxSelfDepth)})
+	}
+	r.keys(flow.Document, doc.Front, keys...)
+	flow.SharedTmp, flow.Procedure = tmp == "flow", doc.Text()
+}
+
+// numbered is an entry of a sequence.
+type numbered struct {
+	entry
+	number int
+	title  string
+}
+
+// cutNumber splits "01-read.md" into "01" and "read".
+func cutNumber(e entry) (digits, name string, isNumbered bool) {
+	name = strings.TrimSuffix(e.name, ".md")
+	digits, rest, found := strings.Cut(name, "-")
+	if !found || digits == "" || strings.Trim(digits, "0123456789") != "" {
+		return "", name, false
+	}
+	return digits, rest, true
+}
+
+// sequence reads what remains of a folder as steps. A step that is refused
+// outright is left nil, and such a plan is never returned.
+func (r *reader) sequence(dir *folder, s surroundings) Sequence {
+	if dir.isEmpty() {
+		r.refuse(FolderEmpty, dir.path, "Add a stage such as 01-work.md, or remove this folder.")
+		return nil
+	}
+	entries := r.inOrder(dir)
+	isRoot := dir.path == s.flow.Dir
+	steps := make(Sequence, len(entries))
+	for i, e := range entries {
+		if isRoot {
+			s.place = Place{Step: i + 1, Steps: len(entries)}
+		}
+		steps[i] = r.step(e, s)
+	}
+	for i, node := range steps {
+		if fanout, ok := node.(*Fanout); ok {
+			r.checkNeighbours(fanout, steps[:i], steps[i+1:])
+		}
+		if _, plain := node.(*Stage); i == len(steps)-1 && node != nil && !plain {
+			r.refuse(TailContainer, entries[i].path, "Add a plain stage after this container: a sequence ends in the stage that writes its result.")
+		}
+	}
+	return steps
+}
+
+func (r *reader) inOrder(dir *folder) []numbered {
+	entries := make([]numbered, 0, len(dir.entries))
+	taken := make(map[int]string, len(dir.entries))
+	for _, e := range dir.entries {
+		digits, name, isNumbered := cutNumber(e)
+		number, _ := strconv.Atoi(digits)
+		switch {
+		case r.refuseStray(e):
+		case !isNumbered:
+			r.refuse(NumberMissing, e.path, "Start this name with a number and a hyphen, as in 01-%s, to give it a place in the sequence.%s",
+				e.name, r.didYouMean(e.name, func() []string { return []string{"skills", "subflows", "README.md"} }))
+		case len(digits) > maxDigits || name == "":
+			r.refuse(NumberInvalid, e.path, "Name this with 1 to %d digits, a hyphen and a name, as in 01-read.md.", maxDigits)
+		case taken[number] != "":
+			r.refuse(NumberDuplicate, e.path, "Renumber this or %s: both have the number %d.", taken[number], number)
+		default:
+			taken[number] = e.name
+			entries = append(entries, numbered{e, number, name})
+		}
+	}
+	slices.SortFunc(entries, func(a, b numbered) int { return cmp.Compare(a.number, b.number) })
+	return entries
+}
+
+// refuseStray refuses an entry that can be no step, branch or alternative.
+func (r *reader) refuseStray(e entry) bool {
+	switch {
+	case e.name == "skills":
+		r.refuse(EntryUnknown, e.path, "Move this to the root, a flow, a container or a stage's folder.")
+	case e.name == "subflows":
+		r.refuse(EntryUnknown, e.path, "Move this to the root, a flow or the folder of a stage that has an agent.")
+	case isCheck(e):
+		r.refuse(EntryUnknown, e.path, "Move this into the folder of the stage it serves, beside its STAGE.md.")
+	case !e.isDir() && !e.isMarkdown():
+		r.refuse(EntryUnknown, e.path, "Move or remove this file: only a folder or a file ending in .md can be a stage. A skill's folder holds any file.")
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *reader) step(e numbered, s surroundings) Node {
+	if !e.isDir() {
+		return r.stage(s.step(e.entry, e.title, e.path), &folder{}, s)
+	}
+	dir, ok := r.open(e.path)
+	if !ok {
+		return nil
+	}
+	sentinel, ok := r.sentinel(dir, nodeSentinels)
+	if ok && sentinel.name == "" {
+		r.refuse(SentinelMissing, e.path, "Say what this folder is by adding one of %s.", strings.Join(nodeSentinels, ", "))
+	}
+	return r.node(s.step(e.entry, e.title, sentinel.path), sentinel.name, dir, s)
+}
+
+// node reads a folder as what its sentinel says it is.
+func (r *reader) node(step Step, sentinel string, dir *folder, s surroundings) Node {
+	fansOut := s.fansOut
+	s.fansOut = false
+	switch sentinel {
+	case stageFile:
+		return r.stage(step, dir, s)
+	case loopFile:
+		return r.loop(step, dir, s)
+	case chooseFile:
+		return r.choose(step, dir, s)
+	case parallelFile:
+		return r.parallel(step, dir, s)
+	case fanoutFile:
+		if fansOut {
+			return r.fanout(step, dir, s)
+		}
+		r.refuse(SentinelUnknown, dir.path, "Move this FANOUT to the top level of a flow under flows/. It cannot stand in a container or a subflow.")
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+package assembly
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// reader holds the state of one Read.
+type reader struct {
+	faults
+	inv    Invocation
+	plan   *Plan
+	caller *callerRungs
+	root   surroundings
+
+	unread  []string // files that need only hashing
+	fanouts []*Fanout
+	schemas map[[2]string]compiled
+
+	entries   int
+	textBytes int64
+	overLimit bool
+}
+
+// Read reads an assembly as a run would. It changes nothing, and gives either a
+// plan or every fault that does not merely follow from another.
+func Read(inv Invocation) (*Plan, Refusals) {
+	r := &reader{
+		faults:  faults{portable: inv.Portable},
+		inv:     inv,
+		plan:    &Plan{TmpMaxBytes: defaultTmpMaxBytes},
+		schemas: map[[2]string]compiled{},
+	}
+	if r.readAll(); len(r.list) == 0 {
+		r.seal()
+	}
+	if len(r.list) > 0 {
+		return nil, r.list
+	}
+	return r.plan, nil
+}
+
+func (r *reader) readAll() {
+	command, otherFlags := r.command()
+	task, resolvable := r.task()
+	hasWorkspace := r.workspace()
+	r.caller = &callerRungs{command.over(task), r.config(r.inv.Home, r.inv.CallerDir)}
+	target, ok := r.locate(r.inv)
+	if !ok {
+		return
+	}
+	r.plan.Name, r.plan.Dir = target.name, target.dir
+
+	earlier := len(r.list)
+	manifest, flows := r.tree()
+	resolvable = resolvable && len(r.list) == earlier
+	if manifest.readable && !r.supplySlots(otherFlags, manifest.slots) {
+		resolvable = false
+	}
+	if flows == nil || !r.enter(target.flow, flows) {
+		return
+	}
+	if hasWorkspace {
+		r.checkWorkdirs()
+	}
+	if resolvable {
+		r.checkIntelligences()
+		r.checkInputs()
+	}
+}
+
+// enter settles where the run starts and which flows it can reach.
+func (r *reader) enter(name string, flows map[string]*Flow) bool {
+	if name == "" {
+		r.plan.Entry = r.assemblyFlow(flows)
+		r.plan.Flows = reach(r.plan.Entry)
+		return true
+	}
+	entry := flows[name]
+	if entry == nil {
+		r.refuseFlow(name, slices.Sorted(maps.Keys(flows)))
+		return false
+	}
+	r.plan.Entry, r.plan.Flows = entry, append([]*Flow{entry}, reach(entry)...)
+	return true
+}
+
+func (r *reader) refuseFlow(name string, known []string) {
+	path := "flows/" + name
+	if r.overLimit || slices.ContainsFunc(r.list, func(earlier Refusal) bool { return earlier.Path == path }) {
+		return
+	}
+	hint := r.didYouMean(name, func() []string { return known })
+	switch {
+	case r.root.subflows.flows[name] != nil:
+		hint = " A subflow is called by an agent or a FANOUT, not run by name."
+	case hint == "" && len(known) > 0:
+		hint = " It has " + brief(strings.Join(known, ", ")) + "."
+	}
+	r.refuse(FlowUnknown, path, "Name a flow that the assembly has.%s", hint)
+}
+
+// assemblyFlow wraps the assembly agent, which may call every flow and root subflow.
+func (r *reader) assemblyFlow(flows map[string]*Flow) *Flow {
+	s := r.root
+	s.flow = &Flow{Document: assemblyFile}
+	s.subflows = &flowScope{s.flow, flows, s.subflows}
+	s.flow.Steps = Sequence{&Stage{Agent: r.agent(Step{"assembly", "assembly", assemblyFile}, s), Ext: ".txt"}}
+	return s.flow
+}
+
+func (r *reader) checkWorkdirs() {
+	exists := map[string]bool{"": true}
+	for _, flow := range r.plan.Flows {
+		for node := range flow.Steps.Nodes() {
+			stage, ok := node.(*Stage)
+			if !ok || exists[stage.Workdir] {
+				continue
+			}
+			dir := filepath.Join(r.plan.Workdir, stage.Workdir)
+			if exists[stage.Workdir] = isFolder(dir); !exists[stage.Workdir] {
+				r.refuse(PathMissing, stage.Workdir, "Create the folder %s, the workdir of %s, or choose another workspace with --in.", dir, stage.Document)
+			}
+		}
+	}
+}
+
+func (r *reader) checkIntelligences() {
+	if r.inv.Scripted {
+		return
+	}
+	config := r.caller.config
+	for agent, options := range r.plan.Agents() {
+		name := options.Intelligence.Value
+		if options.Model.Rung != "" || config.broken[name] && name != defaultIntelligence {
+			continue
+		}
+		r.refuse(IntelligenceUnresolved, agent.Document, "Define the intelligence %s, with a model and a reasoning level, under intelligences in %s.%s",
+			brief(name), configPath(r.inv.Home, r.inv.CallerDir), r.didYouMean(name, config.Names))
+	}
+}
+
+// seal finishes a plan that has no fault.
+func (r *reader) seal() {
+	r.hashUnread()
+	files := r.plan.Files
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	r.plan.Hash = hashOf(files)
+	for _, flow := range r.plan.runnable() {
+		for node := range flow.Steps.Nodes() {
+			switch node := node.(type) {
+			case *Stage:
+				node.Skills = node.skills.flatten(files)
+			case *Choose:
+				node.Skills = node.skills.flatten(files)
+			}
+		}
+	}
+}

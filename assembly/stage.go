@@ -1,0 +1,213 @@
+package assembly
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"bot/internal/document"
+	"bot/internal/schema"
+)
+
+var hookNames = []string{"before", "success", "failure"}
+
+func isHook(e entry) bool { return !e.isDir() && slices.Contains(hookNames, e.stem()) }
+
+func isGate(e entry) bool { return e.name == "gate" || !e.isDir() && e.stem() == "gate" }
+
+func isSchema(e entry) bool { return !e.isDir() && (e.name == "schema.json" || e.name == "schema.md") }
+
+// isCheck tells whether an entry is one that only a stage's folder takes.
+func isCheck(e entry) bool { return isHook(e) || isGate(e) || isSchema(e) }
+
+// stage reads a stage. One written as a single file has an empty folder.
+func (r *reader) stage(step Step, dir *folder, s surroundings) *Stage {
+	stage := &Stage{Ext: ".txt"}
+	if !r.portable {
+		stage.Run = r.only(dir, "run")
+	}
+	var workdir, instruction string
+	if doc := r.document(step.Document); doc != nil {
+		r.keys(step.Document, doc.Front, append(s.options.keys(RungStage),
+			key{name: "workdir", read: subdirectory(&workdir)})...)
+		instruction = doc.Text()
+		stage.Checklist = document.Checklist(instruction)
+		switch {
+		case stage.Run == nil && instruction == "":
+			r.refuse(BodyMissing, step.Document, "Write the stage's instruction below the closing ---. HTML comments do not count.")
+		case stage.Run != nil && stage.Checklist != nil:
+			r.refuse(ValueInvalid, step.Document, "Remove the checklist: a stage with a run program has no agent to mark it.")
+		}
+	}
+	r.checks(stage, dir)
+	s.skills = r.skills(dir, "stage-local", s.skills)
+	if stage.Run == nil {
+		s.subflows = r.subflows(dir, s.flow, s.subflows)
+	}
+	for _, e := range dir.entries {
+		r.refuseInStage(e)
+	}
+	stage.Agent = r.agent(step, s)
+	stage.Instruction, stage.Workdir, stage.modelless = instruction, workdir, stage.Run != nil
+	return stage
+}
+
+func subdirectory(target *string) valueReader {
+	return func(v document.Value) string {
+		var dir string
+		if line(&dir)(v) != "" || path.IsAbs(dir) || path.Clean(dir) == "." || slices.Contains(strings.Split(dir, "/"), "..") {
+			return "a relative path to a folder inside the workspace, without .."
+		}
+		*target = dir
+		return ""
+	}
+}
+
+func (r *reader) refuseInStage(e entry) {
+	switch {
+	case e.name == "subflows":
+		r.refuseStray(e)
+	case !e.isDir() && e.stem() == "run":
+		r.refuse(EntryUnknown, e.path, "Give this stage an instruction for an agent instead: a run program %s.", notPortable)
+	default:
+		r.refuse(EntryUnknown, e.path, "Move or remove this: a stage's folder holds STAGE.md, schema.json or schema.md, gate, before, success, failure, "+
+			"skills/ and subflows/.%s", r.didYouMean(e.name, func() []string {
+			ext := path.Ext(e.name)
+			return slices.DeleteFunc([]string{
+				"schema.json", "schema.md", "skills", "subflows", "README.md", "gate" + ext, "before" + ext, "success" + ext, "failure" + ext,
+			}, func(name string) bool { return name == e.name })
+		}))
+	}
+}
+
+func (r *reader) checks(stage *Stage, dir *folder) {
+	switch schemas := dir.takeAll(isSchema); len(schemas) {
+	case 0:
+	case 1:
+		stage.SchemaPath, stage.Ext = schemas[0].path, path.Ext(schemas[0].name)
+		stage.Schema = r.schema(stage.SchemaPath)
+	default:
+		stage.Ext = ".json" // so that a FANOUT after it is not refused too
+		r.refuse(SchemaDuplicate, dir.path, "Keep only one of schema.json and schema.md.")
+	}
+	switch gates := dir.takeAll(isGate); {
+	case len(gates) > 1:
+		r.refuse(GateConflict, dir.path, "Keep only one of %s and %s, or put every gate in a gate/ folder.", gates[0].name, gates[1].name)
+	case len(gates) == 1 && gates[0].isDir():
+		stage.Gates = r.gateFolder(gates[0].path)
+	case len(gates) == 1:
+		stage.Gates = []Executable{r.executable(gates[0])}
+	}
+	stage.Before, stage.Success, stage.Failure = r.only(dir, "before"), r.only(dir, "success"), r.only(dir, "failure")
+}
+
+// compiled is the outcome of compiling a schema, kept for others with equal bytes.
+type compiled struct {
+	schema *schema.Schema
+	err    error
+}
+
+func (r *reader) schema(file string) *schema.Schema {
+	data, ok := r.read(file, schema.MaxSourceBytes, SchemaInvalid)
+	if !ok {
+		return nil
+	}
+	identity := [2]string{path.Ext(file), string(data)}
+	c, known := r.schemas[identity]
+	if !known {
+		compile := schema.CompileJSON
+		if path.Ext(file) == ".md" {
+			compile = schema.CompileTemplate
+		}
+		c.schema, c.err = compile(data)
+		r.schemas[identity] = c
+	}
+	if c.err != nil {
+		r.refuse(SchemaInvalid, file, "%v", c.err)
+	}
+	return c.schema
+}
+
+func (r *reader) gateFolder(path string) []Executable {
+	dir, ok := r.open(path)
+	if !ok {
+		return nil
+	}
+	if dir.isEmpty() {
+		r.refuse(FolderEmpty, path, "Add a gate here, or remove this folder.")
+	}
+	var gates []Executable
+	for _, e := range dir.entries {
+		switch {
+		case isHook(e):
+			r.refuse(EntryUnknown, e.path, "Move this hook up beside STAGE.md, or rename it if it is a gate.")
+		case e.name == assemblyFile:
+			r.refuse(EntryUnknown, e.path, "Move this out of gate/: an assembly cannot hold another.")
+		case e.isDir():
+			r.refuse(NotRunnable, e.path, "Move this folder out of gate/, where every entry is run as a program.")
+		default:
+			gates = append(gates, r.executable(e))
+		}
+	}
+	return gates
+}
+
+// only takes the one executable with a stem, if the folder has it.
+func (r *reader) only(dir *folder, stem string) *Executable {
+	found := dir.takeAll(func(e entry) bool { return !e.isDir() && e.stem() == stem })
+	if len(found) == 0 {
+		return nil
+	}
+	for _, e := range found[1:] {
+		r.refuse(HookDuplicate, e.path, "Remove this or %s: a stage has one %s.", found[0].name, stem)
+	}
+	return new(r.executable(found[0]))
+}
+
+// head keeps the first bytes written to it.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), cap(*h)-len(*h))]...)
+	return len(p), nil
+}
+
+func (r *reader) executable(e entry) Executable {
+	start := make(head, 0, 256) // as much of a shebang as a kernel reads
+	file, err := streamFile(r.onDisk(e.path), &start)
+	if err != nil {
+		r.unreadable(e.path, NotRunnable, err)
+		return Executable{}
+	}
+	if !file.Executable {
+		r.refuse(NotRunnable, e.path, "Make this file executable with chmod +x.")
+	}
+	if mend := mendHeader(start); mend != "" {
+		r.refuse(NotRunnable, e.path, "Line 1: %s", mend)
+	}
+	file.Path = e.path
+	r.plan.Files = append(r.plan.Files, file)
+	return Executable{e.path, file.SHA256}
+}
+
+// mendHeader says why a kernel would not start a file that begins so.
+func mendHeader(start []byte) string {
+	begins := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(p string) bool { return bytes.HasPrefix(start, []byte(p)) })
+	}
+	first, _, _ := bytes.Cut(start, []byte("\n"))
+	switch {
+	case begins("\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xfe\xed\xfa", "\xca\xfe\xba"): // ELF and Mach-O
+		return ""
+	case begins("\xef\xbb\xbf"):
+		return "A byte-order mark (BOM) hides the shebang. Save the file as UTF-8 without one."
+	case begins("\xff\xfe", "\xfe\xff"):
+		return "The file is UTF-16. Save it as UTF-8 without a byte-order mark."
+	case !begins("#!") || len(bytes.TrimSpace(first)) == len("#!"):
+		return "Start the file with a shebang, such as #!/bin/sh."
+	case bytes.Contains(first, []byte("\r")):
+		return "The shebang ends in a carriage return (CR). Save the file with LF line endings."
+	}
+	return ""
+}
