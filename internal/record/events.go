@@ -1,10 +1,15 @@
 package record
 
+import "time"
+
 // Version is the record format that this package reads and writes.
 const Version = 1
 
 // TimeLayout spells a UTC time in a record.
 const TimeLayout = "2006-01-02T15:04:05.000Z"
+
+// Stamp spells a time as a record does.
+func Stamp(t time.Time) string { return t.UTC().Format(TimeLayout) }
 
 // Event is one line of a record. Every event type embeds Header.
 type Event interface {

@@ -1,0 +1,113 @@
+// Package files is the file work that a run repeats for every stage. It calls
+// the system directly: os.File adds five system calls to each open, which was
+// most of the cost of a small file.
+package files
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// descriptor is an open file. Go restarts interrupted calls on regular files.
+type descriptor struct {
+	fd   int
+	path string
+}
+
+func open(path string, flags int, mode uint32) (descriptor, error) {
+	fd, err := unix.Open(path, flags|unix.O_CLOEXEC|unix.O_NONBLOCK, mode)
+	return descriptor{fd, path}, wrap("open", path, err)
+}
+
+func create(path string, mode uint32) (descriptor, error) {
+	return open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_TRUNC|unix.O_NOFOLLOW, mode)
+}
+
+func (d descriptor) Write(p []byte) (int, error) {
+	written := 0
+	for written < len(p) {
+		n, err := unix.Write(d.fd, p[written:])
+		if err != nil {
+			return written, wrap("write", d.path, err)
+		}
+		written += n
+	}
+	return written, nil
+}
+
+// close returns err, or else the error of closing.
+func (d descriptor) close(err error) error {
+	if closed := unix.Close(d.fd); err == nil {
+		return wrap("close", d.path, closed)
+	}
+	return err
+}
+
+func wrap(op, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: path, Err: err}
+}
+
+// Write creates or replaces a file.
+func Write(path string, data []byte) error {
+	d, err := create(path, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = d.Write(data)
+	return d.close(err)
+}
+
+// Append adds to a file, creating it if need be, and says how much it wrote.
+func Append(path string, data []byte) (int, error) {
+	d, err := open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_APPEND|unix.O_NOFOLLOW, 0o666)
+	if err != nil {
+		return 0, err
+	}
+	n, err := d.Write(data)
+	return n, d.close(err)
+}
+
+// Sync flushes a file to the disk.
+func Sync(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// Mkdir makes a directory and any missing parents.
+func Mkdir(path string) error {
+	err := unix.Mkdir(path, 0o777)
+	if errors.Is(err, unix.ENOENT) && filepath.Dir(path) != path {
+		if err := Mkdir(filepath.Dir(path)); err != nil {
+			return err
+		}
+		err = unix.Mkdir(path, 0o777)
+	}
+	if errors.Is(err, unix.EEXIST) {
+		return nil
+	}
+	return wrap("mkdir", path, err)
+}
+
+// Remove deletes a tree, read-only folders included, without following links.
+func Remove(path string) error {
+	if unix.Rmdir(path) == nil || os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700) // what cannot be unlocked fails the removal below
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

@@ -1,0 +1,42 @@
+package messages
+
+import (
+	"time"
+
+	"bot/internal/throttle"
+	"bot/providers"
+)
+
+// Admit asks the governor for a place, and is answered with a Permit. The
+// ticket names the place until Release.
+type Admit struct {
+	Ticket Ticket
+	// Provider is the provider of a model request; "" asks to start a process.
+	Provider string
+	// Caller is the session's history with the provider. Only the governor looks inside.
+	Caller *throttle.Caller
+}
+
+// Release gives a place back, or withdraws the request for one.
+type Release struct {
+	Place  Ticket
+	Served bool // the provider answered
+}
+
+// Complain gives back the place of a failed request, and is answered with a Verdict.
+type Complain struct {
+	Ticket  Ticket
+	Place   Ticket
+	Failure *providers.Failure
+	// Patience is how long the sender would wait for a provider that serves no one.
+	Patience time.Duration
+}
+
+// Verdict says whose trouble a failed request was.
+type Verdict struct {
+	// Shared trouble is waited out at admission, for at least Wait, and spends no retry.
+	Shared bool
+	Wait   time.Duration
+	// Refusal is set when the run cannot go on with this provider.
+	Refusal *Ending
+}

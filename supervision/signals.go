@@ -1,0 +1,67 @@
+package supervision
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"bot/messages"
+)
+
+// lastWords is how long a signalled process still waits for its reader.
+const lastWords = 500 * time.Millisecond
+
+// Signals holds SIGINT, SIGTERM and SIGHUP until there is an actor to take them.
+type Signals struct {
+	caught chan os.Signal
+	first  chan syscall.Signal
+}
+
+// CatchSignals starts holding signals, for the rest of the process's life. A
+// hangup that was ignored at start, as under nohup, stays ignored.
+func CatchSignals() *Signals {
+	s := &Signals{caught: make(chan os.Signal, 4), first: make(chan syscall.Signal, 1)}
+	signal.Notify(s.caught, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(s.caught, syscall.SIGHUP)
+	}
+	return s
+}
+
+// Forward sends each signal to an actor as a message.
+func (s *Signals) Forward(system *System, to *actor.PID) {
+	go func() {
+		for caught := range s.caught {
+			sig, _ := caught.(syscall.Signal)
+			system.Send(to, messages.Signal{Signal: sig})
+			select {
+			case s.first <- sig:
+			default:
+			}
+		}
+	}()
+}
+
+// Deliver runs deliver, which may block on a reader that has stalled. It waits for
+// as long as that takes unless there has been a signal, which it then returns.
+func (s *Signals) Deliver(deliver func() error) (syscall.Signal, error) {
+	delivered := make(chan error, 1)
+	go func() { delivered <- deliver() }()
+	var sig syscall.Signal
+	var patience <-chan time.Time
+	for {
+		select {
+		case err := <-delivered:
+			return 0, err
+		case caught := <-s.first:
+			if sig == 0 {
+				sig, patience = caught, time.After(lastWords)
+			}
+		case <-patience:
+			return sig, nil
+		}
+	}
+}
