@@ -1,0 +1,205 @@
+package actors
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"bot/assembly"
+	"bot/internal/files"
+	"bot/internal/prompt"
+	"bot/internal/record"
+	"bot/internal/tools"
+	"bot/internal/workspace"
+	"bot/providers"
+)
+
+const fromWorkspace = "workspace"
+
+// briefing is what an agent is told and given, whatever its input. Sibling items
+// share one, so their requests begin with the same bytes. It never changes.
+type briefing struct {
+	stage    prompt.Stage
+	system   string
+	cacheKey string
+	tools    []*providers.Tool // `continue`, if there, is last
+	skills   []assembly.Skill  // a workspace's has an absolute Dir and no Files
+	sources  []record.PromptSource
+	start    record.StageStart // the fields that every attempt shares
+}
+
+type briefingKey struct {
+	flow     *assembly.Flow
+	document string
+	depth    assembly.Depth
+}
+
+// brief runs off the mailbox, as it may read the workspace.
+func (f *frame) brief(s *site) (*briefing, error) {
+	if s.node.Run == nil && s.options.LocalContext.Value != "ignore" {
+		local, err := workspace.Read(s.pwd)
+		return f.newBriefing(s, local), err
+	}
+	key := briefingKey{f.flow, s.node.Document, f.depth}
+	cached, ok := f.briefings.Load(key)
+	if !ok {
+		cached, _ = f.briefings.LoadOrStore(key, f.newBriefing(s, workspace.Context{}))
+	}
+	b, _ := cached.(*briefing)
+	return b, nil
+}
+
+func (f *frame) newBriefing(s *site, local workspace.Context) *briefing {
+	b := &briefing{skills: s.node.Skills, start: record.StageStart{Tools: []record.Tool{}, Skills: []record.Skill{}}}
+	if s.options.LocalContext.Value == "use" {
+		b.skills = withWorkspaceSkills(b.skills, local.Skills)
+	}
+	if s.node.Run == nil {
+		b.tools, b.stage, b.sources = s.tools(), f.describe(s, b.skills, local), f.sources(s, b.skills, local)
+		b.system = prompt.System(b.stage)
+		b.cacheKey = files.Sum([]byte(b.system)).SHA256
+	}
+	for option := range s.options.All() {
+		b.start.Options = append(b.start.Options, record.Option(option))
+	}
+	for _, tool := range b.tools {
+		b.start.Tools = append(b.start.Tools, record.Tool{Name: tool.Name, Description: tool.Description})
+	}
+	for _, skill := range b.skills {
+		b.start.Skills = append(b.start.Skills, record.Skill{Name: skill.Name, Source: skill.Source})
+	}
+	return b
+}
+
+// withWorkspaceSkills adds the widest scope, which overrides nothing.
+func withWorkspaceSkills(own []assembly.Skill, local []workspace.Skill) []assembly.Skill {
+	all := slices.Clone(own)
+	for _, skill := range local {
+		if !slices.ContainsFunc(own, func(s assembly.Skill) bool { return s.Name == skill.Name }) {
+			all = append(all, assembly.Skill{Name: skill.Name, Description: skill.Description, Dir: skill.Dir, Source: fromWorkspace})
+		}
+	}
+	slices.SortFunc(all, func(a, b assembly.Skill) int { return cmp.Compare(a.Name, b.Name) })
+	return all
+}
+
+func (s *site) tools() []*providers.Tool {
+	var offered []*providers.Tool
+	offer := func(applies bool, these ...*providers.Tool) {
+		if applies {
+			offered = append(offered, these...)
+		}
+	}
+	offer(true, tools.Read, tools.Write, tools.Edit, tools.Bash)
+	offer(len(s.node.Checklist) > 0, tools.Mark)
+	offer(true, tools.Refuse, tools.Fault)
+	offer(s.isChooser(), tools.Select)
+	offer(!s.isChooser(), tools.CleanTemp)
+	offer(len(s.subflows) > 0, tools.Subflow)
+	offer(s.asks, tools.Continue)
+	return offered
+}
+
+// offered keeps `continue` back until the question is put: it would tell the
+// agent that it is in a loop.
+func (b *briefing) offered(asking bool) []*providers.Tool {
+	if last := len(b.tools) - 1; !asking && b.tools[last] == tools.Continue {
+		return b.tools[:last]
+	}
+	return b.tools
+}
+
+func toolNames(offered []*providers.Tool) string {
+	names := make([]string, len(offered))
+	for i, tool := range offered {
+		names[i] = tool.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+func (f *frame) describe(s *site, skills []assembly.Skill, local workspace.Context) prompt.Stage {
+	stage := prompt.Stage{
+		Purpose: f.Plan.Purpose, Procedure: f.flow.Procedure, Place: prompt.Place(s.node.Place), Instruction: s.node.Instruction,
+		Workspace: prompt.Workspace{Mode: s.options.LocalContext.Value, Document: local.Document, Body: f.Masker.Mask(local.Body)},
+		Chooser:   s.isChooser(), Alternatives: s.choices, OutputExt: s.node.Ext, HasChecklist: len(s.node.Checklist) > 0,
+	}
+	if s.node.Schema != nil {
+		stage.Schema = s.node.Schema.Source
+	}
+	for _, slot := range f.Plan.Slots {
+		stage.Slots = append(stage.Slots, prompt.Named{Name: slot.Env, Description: slot.Description})
+	}
+	for _, skill := range skills {
+		stage.Skills = append(stage.Skills, prompt.Named{Name: skill.Name, Description: skill.Description})
+	}
+	for _, skill := range local.Skills {
+		stage.Workspace.Skills = append(stage.Workspace.Skills, prompt.Named{Name: skill.Name, Description: skill.Description})
+	}
+	for _, flow := range s.subflows {
+		stage.Subflows = append(stage.Subflows, prompt.Named{Name: flow.Name, Description: flow.Description})
+	}
+	return stage
+}
+
+// sources lists, in the prompt's order, what it was made from.
+func (f *frame) sources(s *site, skills []assembly.Skill, local workspace.Context) (sources []record.PromptSource) {
+	mode := s.options.LocalContext.Value
+	add := func(present bool, source record.PromptSource) {
+		if present {
+			sources = append(sources, source)
+		}
+	}
+	inWorkspace := func(skillDir string) string {
+		relative, _ := filepath.Rel(s.pwd, skillDir)
+		return relative + "/SKILL.md"
+	}
+	add(true, record.PromptSource{Source: "assembly", Path: "ASSEMBLY.md"})
+	add(local.Document != "", record.PromptSource{Source: fromWorkspace, Mode: mode, Path: local.Document})
+	for _, skill := range local.Skills {
+		add(mode == "announce", record.PromptSource{Source: fromWorkspace, Mode: mode, Name: skill.Name, Path: inWorkspace(skill.Dir)})
+	}
+	add(f.flow.Procedure != "", record.PromptSource{Source: "flow", Path: f.flow.Document})
+	add(s.node.Instruction != "", record.PromptSource{Source: "stage", Path: s.node.Document})
+	add(s.node.Schema != nil, record.PromptSource{Source: "schema", Path: s.node.SchemaPath})
+	for _, skill := range skills {
+		add(skill.Source == fromWorkspace, record.PromptSource{Source: fromWorkspace, Mode: mode, Name: skill.Name, Path: inWorkspace(skill.Dir)})
+		add(skill.Source != fromWorkspace, record.PromptSource{Source: "skill", Name: skill.Name, Path: skill.Dir + "/SKILL.md"})
+	}
+	for _, flow := range s.subflows {
+		add(true, record.PromptSource{Source: "helper", Name: flow.Name, Path: flow.Document})
+	}
+	return sources
+}
+
+// copySkills gives a stage its own copy of every skill, so that nothing it does
+// to them is seen elsewhere.
+func (b *briefing) copySkills(assemblyDir, to string) error {
+	for _, skill := range b.skills {
+		if skill.Source == fromWorkspace {
+			if err := workspace.CopySkill(skill.Dir, to+"/"+skill.Name); err != nil {
+				return err
+			}
+		}
+		for _, file := range skill.Files {
+			if err := copySkillFile(file, assemblyDir, to+"/"+skill.Name+file.Path[len(skill.Dir):]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func copySkillFile(file assembly.File, assemblyDir, to string) error {
+	mode := uint32(0o666)
+	if file.Executable {
+		mode = 0o777
+		// A fork meanwhile would keep it open for writing, and so not executable.
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+	}
+	return errors.Join(files.Mkdir(path.Dir(to)), files.CopyVerified(assemblyDir+"/"+file.Path, to, file.SHA256, mode))
+}

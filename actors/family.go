@@ -1,0 +1,151 @@
+// Package actors runs an assembly. A run supervises stages and containers; a
+// stage supervises its session, checks, hooks and tmp watcher. One journal and
+// one governor serve a run and every child run beneath it.
+package actors
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"bot/assembly"
+	"bot/internal/record"
+	"bot/internal/secrets"
+	"bot/internal/tools"
+	"bot/messages"
+	"bot/providers"
+	"bot/supervision"
+	"bot/supervision/process"
+)
+
+// Setup is a root run that is ready to be born: its directory holds the request
+// and the copy of the assembly.
+type Setup struct {
+	Plan    *assembly.Plan
+	Dir     string // the run directory
+	Scratch string // the run's entry in the scratch root
+	Start   record.RunStart
+	Request record.Artifact
+	IDFile  string
+
+	Models  func(assembly.Options) providers.Model
+	Environ []string // the caller's, already scrubbed
+	Masker  *secrets.Masker
+	Spawner *process.Spawner
+	Places  Places
+	Fanout  FanoutRules
+
+	// Observe sees every batch of events once it is written. It must not block.
+	Observe func([]record.Entry)
+	// LockLost tells of a run lock that can no longer be held.
+	LockLost <-chan error
+}
+
+// Places bounds what may be in flight at once, run-wide.
+type Places struct{ Requests, Processes int }
+
+// FanoutRules are the operator's, for every FANOUT.
+type FanoutRules struct {
+	Width         int  // 0 leaves each its own
+	MaxFailed     *int // nil leaves each its own
+	FailureStreak int  // failed items in a row after which no more start; 0 is no limit
+}
+
+// family is what a root run and all the runs beneath it share. It never changes.
+type family struct {
+	*Setup
+	journal, governor     *actor.PID
+	assemblyDir           string
+	declaredSlots         []tools.Slot
+	environ, agentEnviron []string // beneath a stage's own slots
+	bashPath              func() (string, error)
+	briefings             sync.Map // briefingKey to *briefing; a cache of pure results
+}
+
+// Result is how a root run went.
+type Result struct {
+	Start  *record.RunStart // nil if the run was never born
+	End    *record.RunEnd   // nil if its record could not be finished
+	Ending messages.Ending
+	Output *record.Artifact
+}
+
+// Execute runs a root run to its end. Signals reach it as messages.
+func Execute(system *supervision.System, signals *supervision.Signals, setup *Setup) Result {
+	f := newFamily(setup)
+	lost := make(chan error, 2)
+	serve := func(name string, service supervision.Behavior) *actor.PID {
+		return system.Start(service, func(done messages.Done) { lost <- fmt.Errorf("the %s stopped: %s", name, done.Reason) })
+	}
+	f.journal = serve("journal", &journal{rootDir: f.Dir, observe: f.Observe})
+	f.governor = serve("governor", &governor{requests: quota{f.Places.Requests}, processes: quota{f.Places.Processes}})
+
+	workdir, ended := f.Plan.Workdir, make(chan messages.Done, 1)
+	root := newRun(frame{family: f, dir: f.Dir, flow: f.Plan.Entry, depth: assembly.RootDepth, workspace: workdir, workdir: workdir}, f.Start, f.Request)
+	pid := system.Start(root, func(done messages.Done) { ended <- done })
+	signals.Forward(system, pid)
+	halt := func(err error) { system.Send(pid, messages.Halt{Ending: messages.Faulted(err).ForTheRun()}) }
+	for {
+		select {
+		case err := <-f.LockLost:
+			f.LockLost = nil
+			halt(err)
+		case err := <-lost:
+			halt(err)
+			system.Send(pid, messages.Kill{})
+		case done := <-ended:
+			return root.result(done)
+		}
+	}
+}
+
+func (r *run) result(done messages.Done) Result {
+	result := Result{End: done.End, Ending: done.Ending}
+	if r.opened {
+		result.Start = r.start
+	}
+	if len(done.Outputs) > 0 {
+		result.Output = &done.Outputs[0]
+	}
+	return result
+}
+
+// ownedVariables are never inherited, even by a process that is given no value
+// for them: a nested run must not see its caller's.
+var ownedVariables = []string{"PWD", "INPUT", "OUTPUT", "TMP", "TMPDIR", "SKILLS", "SUBFLOWS", "BOT_RUN_ID"}
+
+func newFamily(setup *Setup) *family {
+	f := &family{Setup: setup, assemblyDir: setup.Dir + "/" + record.AssemblyDir}
+	for _, slot := range f.Plan.Slots {
+		f.declaredSlots = append(f.declaredSlots, tools.Slot{Name: slot.Env, Value: slot.Path})
+	}
+	inherited := slices.DeleteFunc(slices.Clone(f.Environ), func(entry string) bool { return slices.Contains(ownedVariables, variableName(entry)) })
+	f.environ = append(withSlots(inherited, f.declaredSlots), "BOT_RUN_ID="+f.Start.Run)
+	f.agentEnviron = overlay(f.environ, unattended)
+	f.bashPath = sync.OnceValues(func() (string, error) {
+		path, err := exec.LookPath("bash")
+		if err != nil {
+			return "", errors.New("the agent's bash tool needs bash on PATH; install it")
+		}
+		return path, nil
+	})
+	return f
+}
+
+func variableName(entry string) string {
+	name, _, _ := strings.Cut(entry, "=")
+	return name
+}
+
+// overlay gives environ with each of entries in place of any of its name.
+func overlay(environ, entries []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(environ), func(old string) bool {
+		return slices.ContainsFunc(entries, func(entry string) bool { return variableName(entry) == variableName(old) })
+	})
+	return append(kept, entries...)
+}

@@ -1,0 +1,191 @@
+package actors
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"bot/assembly"
+	"bot/internal/files"
+	"bot/internal/manifest"
+	"bot/internal/record"
+	"bot/internal/text"
+	"bot/messages"
+	"bot/supervision"
+)
+
+// fanout runs a subflow for each item of a list, in id order, width at a time.
+type fanout struct {
+	member
+	node *assembly.Fanout
+	job  job
+
+	at      record.At
+	subflow *assembly.Flow
+	width   int
+	ledger  *ledger // nil until the list is accepted
+
+	next, running, peak int
+	stopped             *messages.Ending // why no more items start
+	selected            string
+	outputs             []record.Artifact
+}
+
+func (f *fanout) Start() {
+	f.at, f.subflow = f.job.at(f.node), f.node.Subflow(f.depth)
+	if f.subflow == nil {
+		f.End(messages.Broken(record.Fault, fmt.Sprintf("the subflow %s cannot be called from this depth", f.node.SubflowName)))
+		return
+	}
+	f.width = cmp.Or(f.Fanout.Width, f.node.Width)
+	maxFailed := f.node.MaxFailed
+	if f.Fanout.MaxFailed != nil {
+		maxFailed = *f.Fanout.MaxFailed
+	}
+	supervision.Files(f, f.readList, func(items []manifest.Item, err error) {
+		if f.endsOn(err) {
+			return
+		}
+		list, book := f.job.inputs[0], newLedger(items, maxFailed)
+		start := &record.FanoutStart{
+			At: f.at, Received: list.Ref(f.dir), Items: f.node.Items, Subflow: f.subflow.Name, Width: f.width, MaxItems: f.node.MaxItems,
+			MaxFailed: maxFailed, ManifestBytes: list.Bytes, ManifestSHA256: list.SHA256, Plan: book.plan(),
+		}
+		f.proceed(messages.Append{Start: start, Purpose: messages.Spending}, func() {
+			f.ledger = book
+			f.fill()
+		})
+	})
+}
+
+// readList runs off the mailbox.
+func (f *fanout) readList() ([]manifest.Item, error) {
+	list := f.job.inputs[0]
+	if list.Bytes > manifest.MaxBytes {
+		return nil, fmt.Errorf("the list is %s, over the limit of %s; put the items' data in files and list their paths", text.Size(list.Bytes), text.Size(manifest.MaxBytes))
+	}
+	data, err := os.ReadFile(list.Path)
+	if err != nil {
+		return nil, err
+	}
+	if actual := files.Sum(data).SHA256; actual != list.SHA256 {
+		return nil, &files.DriftError{File: list.Path, Expected: list.SHA256, Actual: actual}
+	}
+	return manifest.Parse(data, manifest.Rules{Key: f.node.Items, Min: f.node.MinItems, Max: f.node.MaxItems})
+}
+
+func (f *fanout) fill() {
+	for f.stopped == nil && f.running < f.width && f.next < len(f.ledger.items) {
+		f.next++
+		f.launch(f.next - 1)
+	}
+	if f.running == 0 {
+		f.conclude()
+	}
+}
+
+func (f *fanout) launch(i int) {
+	if ending, cancelled := f.Cancelled(); cancelled {
+		f.stop(ending)
+		return
+	}
+	f.running++
+	start := &record.ItemStart{At: f.at, Item: f.ledger.items[i].ID, Call: i + 1}
+	f.permit(messages.Append{Start: start, Purpose: messages.Spending}, func(refusal *messages.Ending) {
+		if refusal != nil {
+			f.running--
+			f.stop(*refusal)
+			f.fill()
+			return
+		}
+		began, child := time.Now(), f.childRun(f.subflow, f.at, i+1, f.workdir, request{bytes: f.ledger.begin(i), ext: ".json"})
+		f.peak = max(f.peak, f.ledger.inFlight)
+		f.Spawn(child, func(done messages.Done) { f.itemDone(i, time.Since(began), done) })
+	})
+}
+
+func (f *fanout) stop(ending messages.Ending) {
+	if f.stopped == nil || ending.RunWide && !f.stopped.RunWide {
+		ending.At = record.At{}
+		f.stopped = &ending
+	}
+}
+
+func (f *fanout) itemDone(i int, took time.Duration, done messages.Done) {
+	event := &record.ItemDone{At: f.at, Item: f.ledger.items[i].ID, Call: i + 1, Outcome: done.Outcome, Duration: took.Milliseconds()}
+	if done.End != nil {
+		event.Tokens, event.Cost = done.End.Usage.Total, done.End.Usage.CostUSD
+	}
+	f.running--
+	f.ledger.end(i, done)
+	f.note(append([]record.Event{event}, f.rows(false)...)...)
+	switch limit := f.Fanout.FailureStreak; {
+	case done.RunWide:
+		f.stop(done.Ending)
+	case limit > 0 && f.ledger.streak >= limit && f.next < len(f.ledger.items):
+		done.Reason = fmt.Sprintf("%d items in a row failed, so no more were started; the last, %s: %s", limit, event.Item, done.Reason)
+		f.selected = event.Item
+		f.stop(done.Ending)
+	}
+	f.fill()
+}
+
+// rows gives the subflow_call events whose turn in id order has come; at the end, all that remain.
+func (f *fanout) rows(all bool) (events []record.Event) {
+	depth := f.depth.Call(f.flow, f.subflow).Number()
+	for i, entry := range f.ledger.due(all) {
+		row := &record.SubflowCall{
+			At: f.at, Call: i + 1, Flow: f.subflow.Name, Depth: depth, Via: "fanout", Item: entry.ID, Started: entry.started,
+			Input: record.CallInput{SHA256: entry.SHA256, Bytes: entry.requestBytes},
+		}
+		events = append(events, row)
+		if !entry.started {
+			row.Input.Text = new(string(entry.Request))
+			continue
+		}
+		row.Child = f.at.ChildDir(i + 1)
+		row.Input.Path = row.Child + "/request.json"
+		if entry.Cause != "" {
+			row.Exit, row.Cause, row.Reason = new(entry.Exit), entry.Cause, entry.Reason
+		}
+		if entry.OK() {
+			row.Output = new(entry.output.Ref(f.dir))
+		}
+	}
+	return events
+}
+
+func (f *fanout) conclude() {
+	if f.stopped != nil {
+		f.End(*f.stopped)
+		return
+	}
+	if ending, item := f.ledger.verdict(); !ending.OK() {
+		f.selected = item
+		f.End(ending)
+		return
+	}
+	f.outputs = f.ledger.outputs()
+	if f.ledger.maxFailed == 0 {
+		f.End(messages.Succeeded())
+		return
+	}
+	supervision.Files(f, func() (record.Artifact, error) { return f.ledger.writeFailed(f.path(f.at.AttemptDir())) }, func(failed record.Artifact, err error) {
+		if !f.endsOn(err) {
+			f.outputs = append([]record.Artifact{failed}, f.outputs...)
+			f.End(messages.Succeeded())
+		}
+	})
+}
+
+func (f *fanout) Settle(ending messages.Ending) {
+	ending = f.blame(ending, f.at)
+	if f.ledger != nil {
+		f.note(f.rows(true)...)
+	}
+	if f.ledger != nil || !ending.RunWide {
+		f.note(&record.FanoutDone{At: f.at, Outcome: ending.Outcome, Concurrent: f.peak, Selected: f.selected})
+	}
+	f.Report(messages.Done{Ending: ending, Outputs: f.outputs})
+}

@@ -1,0 +1,173 @@
+package actors
+
+import (
+	"container/list"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"bot/internal/record"
+	"bot/internal/throttle"
+	"bot/messages"
+	"bot/providers"
+	"bot/supervision"
+)
+
+// governor admits model requests and processes, run-wide. It gates only these
+// leaves, so no depth of nesting can deadlock on it.
+type governor struct {
+	supervision.Life
+	requests, processes quota
+
+	lanes  map[string]*lane // by provider; "" is for processes
+	places map[messages.Ticket]*place
+}
+
+// quota counts the places still free.
+type quota struct{ free int }
+
+// lane is the queue for one provider.
+type lane struct {
+	quota   *quota
+	window  throttle.Window
+	waiting list.List // of *place
+	alarm   *messages.Ticket
+	closed  *messages.Ending // nothing more will be admitted
+}
+
+type place struct {
+	messages.Admit
+	lane   *lane
+	queued *list.Element // nil once admitted
+}
+
+func (g *governor) Start() {
+	g.lanes = map[string]*lane{"": {quota: &g.processes}}
+	g.places = map[messages.Ticket]*place{}
+}
+
+func (g *governor) Handle(message any) {
+	switch m := message.(type) {
+	case messages.Admit:
+		g.enqueue(m)
+	case messages.Release:
+		g.release(m)
+	case messages.Complain:
+		g.Answer(m.Ticket, g.judge(m))
+	case messages.Drain:
+		for provider, lane := range g.lanes {
+			if provider != "" && lane.closed == nil {
+				lane.closed = &m.Ending
+			}
+		}
+	}
+	for _, lane := range g.lanes {
+		g.admit(lane)
+	}
+}
+
+func (g *governor) enqueue(m messages.Admit) {
+	if g.lanes[m.Provider] == nil {
+		g.lanes[m.Provider] = &lane{quota: &g.requests}
+	}
+	if m.Caller == nil {
+		m.Caller = &throttle.Caller{}
+	}
+	p := &place{Admit: m, lane: g.lanes[m.Provider]}
+	p.queued = p.lane.waiting.PushBack(p)
+	g.places[m.Ticket] = p
+}
+
+func (g *governor) admit(l *lane) {
+	for l.waiting.Len() > 0 {
+		if l.closed == nil && !g.isOpen(l) {
+			return
+		}
+		p := l.waiting.Remove(l.waiting.Front()).(*place) //nolint:forcetypeassert // the list holds nothing else
+		p.queued = nil
+		if l.closed == nil {
+			l.quota.free--
+			l.window.Admit(p.Caller, time.Now())
+		} else {
+			delete(g.places, p.Ticket)
+		}
+		g.Answer(p.Ticket, messages.Permit{Refusal: l.closed})
+	}
+}
+
+// isOpen reports whether a request may go now, and sets an alarm if only time is wanting.
+func (g *governor) isOpen(l *lane) bool {
+	at, room := l.window.Opens()
+	if !room || l.quota.free == 0 {
+		return false
+	}
+	wait := time.Until(at)
+	if wait <= 0 {
+		return true
+	}
+	if l.alarm != nil {
+		g.Forget(*l.alarm)
+	}
+	l.alarm = new(g.Sleep(wait, func(error) { g.admit(l) }))
+	return false
+}
+
+// vacate forgets a place, and returns it if it had been admitted.
+func (g *governor) vacate(ticket messages.Ticket) *place {
+	p := g.places[ticket]
+	delete(g.places, ticket)
+	switch {
+	case p == nil:
+		return nil
+	case p.queued != nil:
+		p.lane.waiting.Remove(p.queued)
+		return nil
+	}
+	p.lane.quota.free++
+	return p
+}
+
+func (g *governor) release(m messages.Release) {
+	switch p := g.vacate(m.Place); {
+	case p == nil:
+	case m.Served:
+		p.lane.window.Served(p.Caller, time.Now())
+	default:
+		p.lane.window.Dropped()
+	}
+}
+
+func (g *governor) judge(m messages.Complain) messages.Verdict {
+	p, failure, now := g.vacate(m.Place), m.Failure, time.Now()
+	l, jitter := p.lane, rand.Float64() //nolint:gosec // spreads retries; no secret
+	switch failure.Kind {
+	case providers.RateLimited:
+		l.window.Refused(p.Caller, now, failure.RetryAfter, jitter)
+	case providers.Transient:
+		if !l.window.Failed(p.Caller, now, failure.RetryAfter, jitter) {
+			return messages.Verdict{}
+		}
+	case providers.Quota, providers.Rejected:
+		l.window.Dropped()
+		return l.giveUp(failure.Message)
+	default:
+		l.window.Dropped()
+		return messages.Verdict{}
+	}
+	if failure.RetryAfter > m.Patience {
+		return l.giveUp(fmt.Sprintf("%s; the quota of %s resets at %s, too late to wait for",
+			failure.Message, p.Provider, now.Add(failure.RetryAfter).UTC().Format(time.RFC3339)))
+	}
+	if l.window.Silence() > m.Patience {
+		return l.giveUp(fmt.Sprintf("%s; %s let no request through in the %s allowed", failure.Message, p.Provider, m.Patience))
+	}
+	opens, _ := l.window.Opens()
+	return messages.Verdict{Shared: true, Wait: opens.Sub(now)}
+}
+
+func (l *lane) giveUp(reason string) messages.Verdict {
+	if l.closed == nil {
+		l.closed = new(messages.Broken(record.Fault, reason).ForTheRun())
+	}
+	return messages.Verdict{Refusal: l.closed}
+}

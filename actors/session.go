@@ -1,0 +1,158 @@
+package actors
+
+import (
+	"fmt"
+	"time"
+
+	"bot/internal/files"
+	"bot/internal/prompt"
+	"bot/internal/record"
+	"bot/internal/throttle"
+	"bot/internal/tools"
+	"bot/messages"
+	"bot/providers"
+	"bot/supervision"
+)
+
+// maxTruncated is how many turns in a row may hit the output limit.
+const maxTruncated = 8
+
+// session is an agent: it asks the model, runs the calls, and goes round until
+// the model stops. It is then held for the stage's next Say. session_model.go
+// makes the requests, and session_tools.go runs the calls.
+type session struct {
+	member
+	*site
+	briefing *briefing
+	say      messages.Say // the last, which names the current attempt
+
+	model     providers.Model
+	history   []*providers.Message
+	unwritten []*providers.Message // not yet in the transcript
+	caller    throttle.Caller
+	requests  int // made so far
+	retries   retries
+	truncated int
+
+	controls  tools.Controls
+	workspace tools.Workspace
+	decided   tools.Decision // the final one since the last Say
+	calls     int            // subflow calls so far
+	capture   string         // of a refusal or reported fault
+
+	clock *supervision.Clock
+	busy  int // model calls, backoffs and tools in flight: what the clock measures
+	idle  messages.Ticket
+}
+
+func newSession(f *frame, s *site, b *briefing, first messages.Say) *session {
+	return &session{member: member{frame: f}, site: s, briefing: b, say: first}
+}
+
+func (s *session) Start() {
+	limit := s.options.Timeout.Value
+	s.clock = s.NewClock(time.Duration(limit)*time.Second, func() {
+		s.Cancel(messages.Failed(record.Timeout, fmt.Sprintf("the agent did not finish within the stage's timeout of %d s", limit)))
+	})
+	s.model = s.Models(s.options)
+	s.controls = tools.Controls{Checklist: s.node.Checklist, Alternatives: s.choices}
+	s.workspace = tools.Workspace{
+		Dir: s.pwd, Slots: append(s.slots(s.scratch.Tmp.Handle), s.declaredSlots...),
+		Masker: s.Masker, Images: s.model.Info().Images, SpillDir: s.scratch.Dir,
+	}
+	s.Handle(s.say)
+}
+
+func (s *session) Handle(message any) {
+	if say, ok := message.(messages.Say); ok && s.Working() {
+		s.Forget(s.idle)
+		s.say, s.controls.Asking, s.decided = say, say.Asking, tools.Decision{}
+		s.add(providers.User(say.Text))
+		s.request()
+	}
+}
+
+func (s *session) add(message *providers.Message) {
+	s.history, s.unwritten = append(s.history, message), append(s.unwritten, message)
+}
+
+// onTheClock marks work that counts against the agent's timeout, until the
+// function it returns is called.
+func (s *session) onTheClock() (done func()) {
+	s.busy++
+	s.clock.Run()
+	return func() {
+		if s.busy--; s.busy == 0 {
+			s.clock.Stop()
+		}
+	}
+}
+
+// answered takes a whole turn. The turn's event doubles as the permit for its calls.
+func (s *session) answered(reply *providers.Message) {
+	s.history = append(s.history, reply)
+	if reply.StopReason == providers.StopLength {
+		s.cutShort(reply)
+		return
+	}
+	s.truncated = 0
+	turn := s.decideCalls(reply.Calls())
+	facts := append(turn.events, s.turnEvent(reply.Usage, reply.StopReason))
+	if len(turn.calls) == 0 {
+		s.note(facts...)
+		s.stop()
+		return
+	}
+	s.proceed(messages.Append{Facts: facts, Purpose: messages.Finishing}, func() { s.runCalls(turn) })
+}
+
+// cutShort goes on after a turn that hit the output limit. None of its calls run.
+func (s *session) cutShort(reply *providers.Message) {
+	s.note(s.turnEvent(reply.Usage, reply.StopReason))
+	calls := reply.Calls()
+	for _, call := range calls {
+		s.add(providers.ToolResult(call, []providers.Block{providers.Text(prompt.CallCut())}, true))
+	}
+	if s.truncated++; s.truncated == maxTruncated {
+		s.End(messages.Broken(record.Fault, fmt.Sprintf("the model hit its output limit on %d turns in a row; ask for less at a time, or raise the model's maxTokens", maxTruncated)))
+		return
+	}
+	if len(calls) == 0 {
+		s.add(providers.User(prompt.Truncated()))
+	}
+	s.request()
+}
+
+// stop hands back to the stage, or ends the session if the agent gave up.
+func (s *session) stop() {
+	switch s.decided.Tool {
+	case tools.Refuse.Name:
+		s.giveUp("refusal.txt", messages.Failed(record.Refused, s.decided.Reason))
+	case tools.Fault.Name:
+		s.giveUp("fault.txt", messages.Broken(record.Fault, s.decided.Reason))
+	default:
+		s.idle = s.Idle(func() { s.End(messages.Succeeded()) })
+		s.Tell(messages.Stopped{Todo: s.controls.Todo(), Decision: messages.Decision{Value: s.decided.Decision, Reason: s.reason(s.decided.Reason)}})
+	}
+}
+
+func (s *session) giveUp(captureName string, ending messages.Ending) {
+	capture := s.path(s.say.At.AttemptDir() + "/checks/" + captureName)
+	s.step(func() error { return files.Write(capture, []byte(s.Masker.Mask(ending.Reason))) }, func() {
+		s.capture = capture
+		s.End(ending)
+	})
+}
+
+func (s *session) Settle(ending messages.Ending) {
+	if cancelled, ok := s.Cancelled(); ok && ending.OK() {
+		ending = cancelled
+	}
+	done := messages.Done{Ending: ending, Capture: s.capture}
+	if len(s.unwritten) == 0 {
+		s.Report(done)
+		return
+	}
+	transcript, last := s.transcript(), s.unwritten
+	s.Do(func() error { return transcript.append(last...) }, func(error) { s.Report(done) }) // the ending already says what matters
+}
