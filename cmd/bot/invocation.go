@@ -116,14 +116,11 @@ func parseWords(cmd *cobra.Command, args []string, targetOf func(home.Home, stri
 	return inv, line.positional, err
 }
 
-// declaredSlots is to be assembly.DeclaredSlots.
-var declaredSlots func(assembly.Invocation) []string
-
 func declaredAmong(inv invocation, names []string) []string {
-	if inv.Target == "" || declaredSlots == nil {
+	if inv.Target == "" {
 		return nil
 	}
-	return slices.DeleteFunc(declaredSlots(inv.Invocation), func(slot string) bool { return !slices.Contains(names, slot) })
+	return slices.DeleteFunc(assembly.DeclaredSlots(inv.Invocation), func(slot string) bool { return !slices.Contains(names, slot) })
 }
 
 // locate fills in what says where the assembly and the workspace are.
