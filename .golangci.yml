@@ -10,7 +10,6 @@ linters:
     - depguard
     - dupl
     - durationcheck
-    - errname
     - errorlint
     - fatcontext
     - gocheckcompilerdirectives

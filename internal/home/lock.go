@@ -21,6 +21,8 @@ const (
 	flockedMode  = privateDir | fs.ModeSticky
 	refreshEvery = 2 * time.Second
 	staleAfter   = 10 * time.Second
+
+	maxFailedRefreshes = int(staleAfter / refreshEvery)
 )
 
 var errLockGone = errors.New("it was removed or replaced")
@@ -79,7 +81,7 @@ func flock(dir *os.File, how int) error {
 func (l *lock) keepFresh() {
 	ticker := time.NewTicker(refreshEvery)
 	defer ticker.Stop()
-	for failures := time.Duration(0); ; {
+	for failures := 0; ; {
 		select {
 		case <-l.done:
 			return
@@ -90,7 +92,7 @@ func (l *lock) keepFresh() {
 			failures = 0
 			continue
 		}
-		if failures++; errors.Is(err, errLockGone) || failures*refreshEvery >= staleAfter {
+		if failures++; errors.Is(err, errLockGone) || failures == maxFailedRefreshes {
 			select {
 			case <-l.done: // released meanwhile
 			default:
