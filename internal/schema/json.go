@@ -115,7 +115,7 @@ func (s *jsonSchema) check(ctx context.Context, output io.Reader) ([]string, err
 	}
 	value, values, err := decode(data)
 	if err != nil {
-		return []string{err.Error()}, nil //nolint:nilerr // a verdict on the output
+		return []string{err.Error()}, nil
 	}
 	if v == nil {
 		if v, err = s.compile(); err != nil {

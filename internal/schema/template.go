@@ -66,7 +66,7 @@ func (t template) check(_ context.Context, output io.Reader) ([]string, error) {
 	}
 	doc, err := document.Parse(head)
 	if err != nil {
-		return []string{err.Error()}, nil //nolint:nilerr // a verdict on the output
+		return []string{err.Error()}, nil
 	}
 	values := make(map[string]document.Value, len(doc.Front))
 	for _, field := range doc.Front {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,9 +17,21 @@ import (
 
 var errDamaged = errors.New("the old contents could not be put back")
 
-// inodeLocks let one call at a time, of any session, change a file under any
-// of its names.
-var inodeLocks [64]sync.Mutex
+// One call at a time, of any session, changes a file. The inode's lock covers
+// all its names. The path's comes first, so that calls do not queue on an inode
+// that is about to be swapped.
+var pathLocks, inodeLocks stripes
+
+type stripes [256]sync.Mutex
+
+func (s *stripes) lock(key uint64) *sync.Mutex {
+	mutex := &s[key%uint64(len(s))]
+	mutex.Lock()
+	return mutex
+}
+
+// maxOpenings bounds the wait for a file that others keep swapping.
+const maxOpenings = 1000
 
 // change replaces the contents of a file with what compose makes of it. When
 // it fails, the file is as it was.
@@ -27,11 +40,17 @@ func (w *Workspace) change(ctx context.Context, typed string, create bool, compo
 	if err != nil {
 		return err
 	}
+	hash := fnv.New64a()
+	hash.Write([]byte(path))
+	defer pathLocks.lock(hash.Sum64()).Unlock()
 	// A child forked now would hold the file open for writing, and until it
 	// let go nobody could execute the file.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	for ctx.Err() == nil {
+	for range maxOpenings {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		f, created, err := w.openToChange(path, create)
 		if err != nil {
 			return err
@@ -40,7 +59,7 @@ func (w *Workspace) change(ctx context.Context, typed string, create bool, compo
 			return err
 		}
 	}
-	return ctx.Err()
+	return errors.New("something else keeps replacing it")
 }
 
 func (w *Workspace) openToChange(path string, create bool) (f *file, created bool, err error) {
@@ -69,9 +88,7 @@ func (w *Workspace) openToChange(path string, create bool) (f *file, created boo
 func (w *Workspace) changeLocked(f *file, created bool, compose func(*file) ([]byte, error)) (current bool, err error) {
 	defer f.close() //nolint:errcheck // closed and checked below if it was written
 	opened := f.stat
-	lock := &inodeLocks[opened.Ino%uint64(len(inodeLocks))]
-	lock.Lock()
-	defer lock.Unlock()
+	defer inodeLocks.lock(opened.Ino).Unlock()
 	if err := unix.Stat(f.path, &f.stat); err != nil {
 		return !errors.Is(err, unix.ENOENT), err
 	}

@@ -8,6 +8,7 @@ import (
 	_ "image/gif" // for DecodeConfig
 	_ "image/jpeg"
 	_ "image/png"
+	"io"
 	"net/http"
 	"strings"
 
@@ -22,13 +23,23 @@ const (
 	maxImageSide  = 8000
 )
 
-// imageType names the image format that a file starts with, if models take it.
-func imageType(head []byte) string {
-	switch mime := http.DetectContentType(head); mime {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		return mime
+var errImage = errors.New("the file is an image")
+
+// sniffer passes a file on as text, unless it starts like an image that models take.
+type sniffer struct {
+	text io.Writer
+	mime string
+}
+
+func (s *sniffer) Write(chunk []byte) (int, error) {
+	if s.mime == "" {
+		s.mime = http.DetectContentType(chunk)
 	}
-	return ""
+	switch s.mime {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		return 0, errImage
+	}
+	return s.text.Write(chunk)
 }
 
 func (w *Workspace) readImage(ctx context.Context, f *file, mime string) (Result, error) {

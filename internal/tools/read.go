@@ -19,10 +19,7 @@ const maxCountedBytes = 256 << 20
 
 const byteOrderMark = "\uFEFF"
 
-var (
-	errEnough = errors.New("the page is complete")
-	errImage  = errors.New("the file is an image")
-)
+var errEnough = errors.New("the page is complete")
 
 // Read runs the read tool.
 func (w *Workspace) Read(ctx context.Context, arguments json.RawMessage) Result {
@@ -57,12 +54,13 @@ func (w *Workspace) read(ctx context.Context, typed string, p *page) (Result, er
 	defer f.close() //nolint:errcheck // only read
 	p.text.Grow(int(min(f.stat.Size, maxBytes)))
 	masked := w.Masker.Writer(p)
-	if err = f.copyTo(ctx, masked); err == nil {
+	sniffed := sniffer{text: masked}
+	if err = f.copyTo(ctx, &sniffed); err == nil {
 		err = masked.Flush()
 	}
 	switch {
 	case errors.Is(err, errImage):
-		return w.readImage(ctx, f, p.imageType)
+		return w.readImage(ctx, f, sniffed.mime)
 	case err != nil && !errors.Is(err, errEnough):
 		return Result{}, err
 	}
@@ -73,24 +71,18 @@ func (w *Workspace) read(ctx context.Context, typed string, p *page) (Result, er
 type page struct {
 	first, limit int
 
-	text      strings.Builder
-	shown     int  // whole lines in text
-	whole     int  // their length
-	full      bool // nothing more fits
-	newlines  int
-	midLine   bool // the stream so far ends without a newline
-	pastPage  int  // bytes counted since it was full
-	imageType string
+	text     strings.Builder
+	shown    int  // whole lines in text
+	whole    int  // their length
+	full     bool // nothing more fits
+	newlines int
+	midLine  bool // the stream so far ends without a newline
+	pastPage int  // bytes counted since it was full
 }
 
 func (p *page) Write(chunk []byte) (int, error) {
 	if len(chunk) == 0 {
 		return 0, nil
-	}
-	if p.newlines == 0 && !p.midLine {
-		if p.imageType = imageType(chunk); p.imageType != "" {
-			return 0, errImage
-		}
 	}
 	p.midLine = chunk[len(chunk)-1] != '\n'
 	rest := chunk
