@@ -6,6 +6,7 @@ package providers
 import (
 	"context"
 	"encoding/json"
+	"sync/atomic"
 )
 
 // Model answers requests. It is safe for any number of concurrent sessions.
@@ -27,8 +28,7 @@ type Info struct {
 // Request is a session's whole conversation so far.
 type Request struct {
 	System string
-	// Tools are shared between sessions and never change: a model encodes each
-	// once and recognises it by its address.
+	// Tools may be shared between sessions and never change once sent.
 	Tools []*Tool
 	// Messages belong to one session and never change once sent. To shorten
 	// one, put a changed copy in its place.
@@ -42,4 +42,27 @@ type Request struct {
 type Tool struct {
 	Name, Description string
 	Parameters        json.RawMessage // a JSON Schema of an object
+
+	cache atomic.Value // of *toolEncoding
+}
+
+// toolEncoding lists a tool in the format of each model that was offered it.
+type toolEncoding struct {
+	of    *Tool // a copy of the tool must not inherit it
+	owner any
+	bytes []byte
+	next  *toolEncoding
+}
+
+// Encoded returns encode(t), remembered for each owner.
+func (t *Tool) Encoded(owner any, encode func(*Tool) []byte) []byte {
+	first, _ := t.cache.Load().(*toolEncoding)
+	for e := first; e != nil; e = e.next {
+		if e.of == t && e.owner == owner {
+			return e.bytes
+		}
+	}
+	encoded := encode(t)
+	t.cache.Store(&toolEncoding{of: t, owner: owner, bytes: encoded, next: first})
+	return encoded
 }

@@ -1,0 +1,75 @@
+package catalog
+
+import (
+	"encoding/json"
+	"maps"
+	"net/textproto"
+	"slices"
+
+	"bot/providers"
+	"bot/providers/internal/wire"
+	"bot/providers/pifiles"
+)
+
+// Model is a model with every layer of its definition merged.
+type Model struct {
+	providers.Info
+	BaseURL  string
+	Headers  map[string]pifiles.Value
+	Compat   wire.Compat
+	Sampling map[string]json.RawMessage
+	Reasons  bool
+	Levels   map[string]*string // the host's word for a level; nil if unsupported
+}
+
+// apply lays what an entry sets over the model. Its raw parts were validated
+// when models.json was read.
+func (m *Model) apply(entry pifiles.Model) {
+	for name, value := range entry.Headers {
+		m.Headers[textproto.CanonicalMIMEHeaderKey(name)] = value
+	}
+	maps.Copy(m.Levels, entry.ThinkingLevelMap)
+	maps.Copy(m.Sampling, entry.SamplingParams)
+	replace(&m.Reasons, entry.Reasoning)
+	replace(&m.ContextWindow, entry.ContextWindow)
+	replace(&m.MaxTokens, entry.MaxTokens)
+	if entry.Input != nil {
+		m.Images = slices.Contains(entry.Input, "image")
+	}
+	if entry.Compat != nil {
+		_ = json.Unmarshal(entry.Compat, &m.Compat)
+	}
+	if entry.Cost != nil {
+		_ = json.Unmarshal(entry.Cost, &m.Price)
+	}
+}
+
+func replace[T any](field, with *T) {
+	if with != nil {
+		*field = *with
+	}
+}
+
+// Levels are the reasoning levels, lowest first.
+var Levels = []string{wire.Off, "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// Reasoning returns the supported level nearest to one of Levels: the next
+// higher, or failing that the next lower.
+func (m *Model) Reasoning(level string) wire.Reasoning {
+	if !m.Reasons {
+		return wire.Reasoning{}
+	}
+	at := slices.Index(Levels, level)
+	lower := slices.Clone(Levels[:at])
+	slices.Reverse(lower)
+	for _, candidate := range slices.Concat(Levels[at:], lower) {
+		name, listed := m.Levels[candidate]
+		if name != nil {
+			return wire.Reasoning{Level: candidate, Name: *name}
+		}
+		if !listed && candidate != "xhigh" && candidate != "max" {
+			return wire.Reasoning{Level: candidate}
+		}
+	}
+	return wire.Reasoning{}
+}
