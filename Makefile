@@ -5,10 +5,17 @@ GOLANGCI_LINT ?= golangci-lint
 
 export CGO_ENABLED = 0
 
-.PHONY: build test race lint
+.PHONY: demo build test race lint
 
 build:
 	go build -buildvcs=false -ldflags '-s -w $(STAMP)' -o bin/bot ./cmd/bot
+
+# Needs no key or network, and keeps its home and scratch under bin/.
+demo: build
+	@XDG_CACHE_HOME="$$PWD/bin/demo-cache" bin/bot run start ./examples/changelog/assembly/draft "Draft the changelog." \
+		--in examples/changelog/workspace --script examples/changelog/script.json \
+		--home bin/demo-home --id-file bin/demo-run
+	@printf '\nThe record is %s\n' "bin/demo-home/runs/$$(cat bin/demo-run)/record.jsonl"
 
 test:
 	go test ./...

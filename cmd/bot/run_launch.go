@@ -1,0 +1,80 @@
+package main
+
+import (
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"bot/actors"
+	"bot/assembly"
+	"bot/internal/birth"
+	"bot/internal/cli"
+	"bot/internal/failure"
+	"bot/internal/models"
+	"bot/internal/record"
+	"bot/internal/request"
+	"bot/internal/secrets"
+	"bot/supervision"
+	"bot/supervision/process"
+)
+
+// launch is an accepted run on its way to the actors.
+type launch struct {
+	cmd     *cobra.Command
+	system  func() *supervision.System
+	inv     invocation
+	options *runOptions
+	plan    *assembly.Plan
+	request request.Request
+}
+
+// startSystem builds the actor system beside the reading of the assembly, which
+// hides most of the milliseconds that it takes.
+func startSystem() func() *supervision.System {
+	system := sync.OnceValue(func() *supervision.System { return supervision.NewSystem(supervision.Logger()) })
+	go system()
+	return system
+}
+
+func (l launch) run() error {
+	secrets.HideProcess()
+	places := l.options.places()
+	cast, err := models.Resolve(l.cmd.Context(), l.plan, models.Config{Script: l.options.script, Environ: l.inv.Environ, MaxConnections: places.Requests})
+	if err != nil {
+		return err
+	}
+	signals := supervision.CatchSignals()
+	unborn, err := birth.Prepare(l.inv.home, l.plan, l.request)
+	if err != nil {
+		return err
+	}
+	setup := &actors.Setup{
+		Plan: l.plan, Dir: unborn.Dir, Scratch: unborn.Scratch, Start: unborn.Start, Request: unborn.Request, IDFile: l.options.idFile,
+		Models: cast.Model, Environ: cast.Environ, Masker: cast.Masker,
+		Spawner: process.NewSpawner(unborn.Dir + "/" + record.GroupsDir),
+		Places:  places, Fanout: l.options.fanoutRules(), LockLost: unborn.Lost(),
+	}
+	setup.Start.Correlation = l.options.correlation.String()
+	if l.options.script != "" {
+		setup.Start.ModelSource = "scripted"
+	}
+	display := newStageDisplay(l.cmd, unborn.Dir)
+	setup.Observe = display.observe
+
+	result := actors.Execute(l.system(), signals, setup)
+	if result.Start == nil {
+		return unborn.Fail(failure.Filesystem("start the run: %s", result.Ending.Reason))
+	}
+	_ = unborn.Release() // a lock that stays behind is dead once this process is
+	sig, err := signals.Deliver(func() error {
+		display.close()
+		return printResult(l.cmd, unborn.Dir, result)
+	})
+	switch {
+	case sig != 0 && result.Ending.OK():
+		return cli.Status(record.SignalExit(sig))
+	case err != nil:
+		return err
+	}
+	return cli.Status(result.Ending.Exit)
+}

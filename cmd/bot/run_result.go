@@ -1,0 +1,133 @@
+package main
+
+import (
+	"encoding/base64"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"bot/actors"
+	"bot/internal/cli"
+	"bot/internal/failure"
+	"bot/internal/record"
+	"bot/internal/text"
+)
+
+const maxResult = 65_536
+
+// runResult is the data of a bot.run.result document.
+type runResult struct {
+	Run            string        `json:"run"`
+	StartedAt      string        `json:"startedAt"`
+	InstallationID string        `json:"installationId"`
+	Complete       bool          `json:"complete"`
+	Exit           int           `json:"exit"`
+	Cause          record.Cause  `json:"cause"`
+	EndedAt        string        `json:"endedAt,omitempty"`
+	Reason         *resultReason `json:"reason,omitempty"`
+	TerminalStage  record.At     `json:"terminalStage,omitzero"`
+	Correlation    string        `json:"correlation,omitempty"`
+	Output         *resultOutput `json:"output,omitempty"`
+}
+
+type resultReason struct {
+	Text      string `json:"text"`
+	Bytes     int    `json:"bytes"`
+	Truncated bool   `json:"truncated"`
+}
+
+type resultOutput struct {
+	Path            string  `json:"path"`
+	Extension       string  `json:"extension"`
+	Bytes           int64   `json:"bytes"`
+	SHA256          string  `json:"sha256"`
+	ContentIncluded bool    `json:"contentIncluded"`
+	Encoding        string  `json:"encoding,omitempty"`
+	Content         *string `json:"content,omitempty"`
+}
+
+// printResult says how a started run went. A failure to write to stdout is left
+// for cli.Main to judge, so that it never displaces the run's own exit code.
+func printResult(cmd *cobra.Command, dir string, result actors.Result) error {
+	switch {
+	case cli.JSON(cmd):
+		line, err := encodeResult(dir, result)
+		if err == nil {
+			_, _ = cmd.OutOrStdout().Write(line)
+		}
+		return err
+	case result.Output != nil:
+		output, err := os.Open(result.Output.Path)
+		if err != nil {
+			return err
+		}
+		defer output.Close()
+		_, err = io.Copy(cmd.OutOrStdout(), output)
+		return err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), endingLine(result))
+	return nil
+}
+
+func endingLine(result actors.Result) string {
+	ending := result.Ending
+	line := "bot: " + string(ending.Cause)
+	if ending.At.Stage != "" {
+		line += " at " + ending.At.Stage
+	}
+	if reason := strings.TrimSpace(ending.Reason); reason != "" {
+		line += ": " + reason
+	}
+	return text.Inert(line)
+}
+
+func encodeResult(dir string, result actors.Result) ([]byte, error) {
+	start, ending := result.Start, result.Ending
+	data := runResult{
+		Run: start.Run, StartedAt: start.TS, InstallationID: start.InstallationID, Correlation: start.Correlation,
+		Complete: result.End != nil, Exit: ending.Exit, Cause: ending.Cause, TerminalStage: ending.At,
+	}
+	if result.End != nil {
+		data.EndedAt = result.End.TS
+	}
+	if ending.Reason != "" {
+		data.Reason = &resultReason{text.Prefix(ending.Reason, record.MaxReason), len(ending.Reason), len(ending.Reason) > record.MaxReason}
+	}
+	if output := result.Output; output != nil {
+		data.Output = &resultOutput{Path: output.Ref(dir).Path, Extension: strings.TrimPrefix(output.Ext, "."), Bytes: output.Bytes, SHA256: output.SHA256}
+		if line, fits := data.withContent(output); fits {
+			return line, nil
+		}
+	}
+	line, fits := data.encode()
+	if !fits {
+		return nil, failure.Integrity("result-oversized", "the result of run %s is over %d bytes; read its record instead", start.Run, maxResult)
+	}
+	return line, nil
+}
+
+func (r runResult) encode() (line []byte, fits bool) {
+	line, err := cli.Encode("bot.run.result", r)
+	return line, err == nil && len(line) <= maxResult
+}
+
+func (r runResult) withContent(output *record.Artifact) (line []byte, fits bool) {
+	if output.Bytes > maxResult {
+		return nil, false
+	}
+	content, err := os.ReadFile(output.Path)
+	if err != nil {
+		return nil, false
+	}
+	inline := *r.Output
+	inline.ContentIncluded, inline.Encoding, inline.Content = true, "utf8", new(string(content))
+	if !utf8.Valid(content) {
+		inline.Encoding, inline.Content = "base64", new(base64.StdEncoding.EncodeToString(content))
+	}
+	r.Output = &inline
+	return r.encode()
+}
