@@ -112,7 +112,6 @@ func (c *Controls) mark(args controlArguments) (Decision, error) {
 	}, nil
 }
 
-// Todo lists the checklist items that have no mark yet.
 func (c *Controls) Todo() []Item {
 	var todo []Item
 	for i, text := range c.Checklist {

@@ -62,10 +62,11 @@ func TestRead(t *testing.T) {
 func TestPagesAddUpToTheFile(t *testing.T) {
 	f := newFixture(t)
 	rapid.Check(t, func(t *rapid.T) {
-		var content string
+		var lines strings.Builder
 		for i, width := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 9000, 25_000}), 1, 12).Draw(t, "widths") {
-			content += fmt.Sprintln(i, strings.Repeat("é", width))
+			fmt.Fprintln(&lines, i, strings.Repeat("é", width))
 		}
+		content := lines.String()
 		f.put("f", content)
 		limit, got := rapid.IntRange(0, 4).Draw(t, "limit"), ""
 		for more := true; more; {

@@ -90,11 +90,11 @@ func TestAFailedWriteKeepsTheOldContents(t *testing.T) {
 func TestConcurrentEditsAllLand(t *testing.T) {
 	for _, link := range []func(string, string) error{os.Symlink, os.Link} {
 		f := newFixture(t)
-		var content string
+		var content strings.Builder
 		for i := range 100 {
-			content += fmt.Sprintf("old %d;\n", i)
+			fmt.Fprintf(&content, "old %d;\n", i)
 		}
-		f.put("0", content)
+		f.put("0", content.String())
 		f.must(link(f.path("0"), f.path("1")))
 		var group sync.WaitGroup
 		for i := range 100 {
@@ -104,7 +104,7 @@ func TestConcurrentEditsAllLand(t *testing.T) {
 			})
 		}
 		group.Wait()
-		f.holds("0", strings.ReplaceAll(content, "old", "newer"))
+		f.holds("0", strings.ReplaceAll(content.String(), "old", "newer"))
 	}
 }
 
