@@ -1,0 +1,97 @@
+package main
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"bot/assembly"
+	"bot/assembly/outline"
+	"bot/internal/cli"
+	"bot/internal/failure"
+	"bot/internal/text"
+)
+
+func init() { register("assembly", assemblyCheckCommand) }
+
+type checkResult struct {
+	Target string         `json:"target"`
+	Hash   string         `json:"hash"`
+	Stages []assembly.Row `json:"stages"`
+}
+
+func assemblyCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check ASSEMBLY[/FLOW] [REQUEST | @FILE]",
+		Short: "Show what a run would do, or every reason it would be refused",
+		Long: "Reads an assembly exactly as a run would, and changes nothing. It needs no credential\n" +
+			"and calls no model. Give each declared slot as --NAME PATH.",
+		Example: "  bot assembly check ./review/change\n  bot assembly check review --portable --json",
+	}
+	takeInvocation(cmd)
+	takeLadder(cmd)
+	portable := cmd.Flags().Bool("portable", false, "refuse whatever the public format does not have")
+	paging := cli.PagingFlags(cmd, 0, cli.MaxLimit)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		inv, err := parseInvocation(cmd, args)
+		if err != nil {
+			return err
+		}
+		inv.Portable = *portable
+		plan, refusals := assembly.Read(inv.Invocation)
+		if refusals != nil {
+			return refusals
+		}
+		rows, listing, err := pageOfRows(plan, *paging)
+		if err != nil {
+			return err
+		}
+		result := checkResult{inv.Target, plan.Hash, rows}
+		if cli.JSON(cmd) {
+			return cli.Paged(cmd, result, listing)
+		}
+		return result.print(cmd.OutOrStdout(), listing.Page.Next)
+	}
+	return cmd
+}
+
+func (c checkResult) print(w io.Writer, next *string) error {
+	more := ""
+	if next != nil {
+		more = "\nThere is more: continue with --after " + *next + "\n"
+	}
+	_, err := fmt.Fprintf(w, "%s is valid\nhash %s\n%s%s", text.Inert(c.Target), c.Hash, outline.Tree(c.Stages), more)
+	return err
+}
+
+// pageOfRows cuts a page from the plan's rows. A cursor is a row's number and a
+// mark of the assembly and flow that it counts in.
+func pageOfRows(plan *assembly.Plan, paging cli.Paging) ([]assembly.Row, *cli.Listing, error) {
+	all := plan.Rows()
+	mark := fmt.Sprintf("%.6x", sha256.Sum256([]byte(plan.Hash+plan.Entry.Dir)))
+	start, end := 0, len(all)
+	if paging.After != "" {
+		number, given, _ := strings.Cut(paging.After, "-")
+		var err error
+		start, err = strconv.Atoi(number)
+		switch wellFormed := err == nil && len(given) == len(mark); {
+		case wellFormed && given != mark:
+			return nil, nil, failure.New(failure.CursorConflict, "cursor-snapshot", "the assembly or flow has changed since that page; start again without --after")
+		case !wellFormed || start < 1 || start >= len(all):
+			return nil, nil, failure.New(failure.CursorInvalid, "cursor-malformed", "--after takes the cursor that the last page gave, not %q", paging.After)
+		}
+	}
+	listing := &cli.Listing{Page: cli.Page{Limit: len(all), Through: &plan.Hash}}
+	if paging.Limit > 0 {
+		listing.Page.Limit, end = paging.Limit, min(start+paging.Limit, end)
+	}
+	if listing.Page.Complete = end == len(all); !listing.Page.Complete {
+		listing.Page.Next = new(strconv.Itoa(end) + "-" + mark)
+	}
+	listing.Summary = cli.Summary{Returned: end - start, Matched: new(len(all))}
+	return all[start:end], listing, nil
+}
