@@ -13,10 +13,9 @@ import (
 
 // reply gathers a turn from the events of a stream.
 type reply struct {
-	parts     []*part
-	usage     providers.Usage
-	progress  wire.Progress
-	truncated bool
+	parts    []*part
+	usage    providers.Usage
+	progress wire.Progress
 }
 
 // part is a content block as far as it has come.
@@ -40,7 +39,7 @@ func (r *reply) Add(event gjson.Result) error {
 		r.addUsage(event.Get("message.usage"))
 	case "message_delta":
 		r.addUsage(event.Get("usage"))
-		return r.stop(event.Get("delta.stop_reason").Str)
+		r.stop(event.Get("delta.stop_reason").Str)
 	case "message_stop":
 		r.progress.Closed = true
 	}
@@ -80,18 +79,17 @@ func (r *reply) extend(index int64, delta gjson.Result) error {
 	return &wire.Problem{Kind: providers.Transient, What: "continued a block that it had not started"}
 }
 
-func (r *reply) stop(reason string) error {
+func (r *reply) stop(reason string) {
 	switch reason {
 	case "":
-		return nil
+		return
 	case "max_tokens", "model_context_window_exceeded":
-		r.truncated = true
+		r.progress.Truncated = true
 	case "end_turn", "tool_use", "pause_turn", "stop_sequence":
 	default:
-		return wire.Stopped(reason)
+		r.progress.Stopped = reason
 	}
 	r.progress.Finished = true
-	return nil
 }
 
 func (r *reply) addUsage(usage gjson.Result) {
@@ -102,7 +100,7 @@ func (r *reply) addUsage(usage gjson.Result) {
 	u.CacheWrite = wire.Count(usage.Get("cache_creation_input_tokens"), u.CacheWrite)
 }
 
-func (r *reply) Content() (blocks []providers.Block, truncated bool) {
+func (r *reply) Content() (blocks []providers.Block) {
 	for _, p := range r.parts {
 		switch body := wire.Text(&p.body); p.kind {
 		case "text":
@@ -118,5 +116,5 @@ func (r *reply) Content() (blocks []providers.Block, truncated bool) {
 			blocks = append(blocks, wire.ToolCall(p.id, p.name, cmp.Or(body, p.input)))
 		}
 	}
-	return blocks, r.truncated
+	return blocks
 }

@@ -21,7 +21,6 @@ type reply struct {
 	calls          []*call
 	usage          providers.Usage
 	progress       wire.Progress
-	truncated      bool
 }
 
 type call struct {
@@ -53,10 +52,10 @@ func (r *reply) Add(frame gjson.Result) error {
 	case "":
 		return nil
 	case "length", "model_length", "max_tokens":
-		r.truncated = true
+		r.progress.Truncated = true
 	case "stop", "end", "eos", "end_turn", "tool_calls", "function_call":
 	default:
-		return wire.Stopped(finish)
+		r.progress.Stopped = finish
 	}
 	r.progress.Finished = true
 	return nil
@@ -190,7 +189,7 @@ func (r *reply) addUsage(usage gjson.Result) {
 	u.Output = wire.Count(usage.Get("completion_tokens"), u.Output)
 }
 
-func (r *reply) Content() (blocks []providers.Block, truncated bool) {
+func (r *reply) Content() (blocks []providers.Block) {
 	if signature := cmp.Or(r.details.String(), r.thinkingField); signature != "" {
 		blocks = append(blocks, providers.Block{
 			Type: providers.BlockThinking, Thinking: wire.Text(&r.thinking), ThinkingSignature: signature,
@@ -206,5 +205,5 @@ func (r *reply) Content() (blocks []providers.Block, truncated bool) {
 		}
 		blocks = append(blocks, block)
 	}
-	return blocks, r.truncated
+	return blocks
 }

@@ -1,8 +1,11 @@
 package connect
 
 import (
+	"context"
+	"io"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -10,12 +13,12 @@ func newClient(maxIdle int) *http.Client {
 	if maxIdle <= 0 {
 		maxIdle = 256
 	}
-	dialer := &net.Dialer{Timeout: 30 * time.Second}
 	return &http.Client{
 		CheckRedirect: sameOrigin,
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         dialer.DialContext,
+			DialContext:         dial,
+			WriteBufferSize:     1024, // for headers; a body bypasses it
 			TLSHandshakeTimeout: 30 * time.Second,
 			MaxIdleConns:        maxIdle,
 			MaxIdleConnsPerHost: maxIdle,
@@ -37,4 +40,26 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	return nil
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 30 * time.Second}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return pooledConn{conn}, nil
+}
+
+// pooledConn sends a request's body through a shared buffer. A bare connection
+// allocates a smaller one for every request.
+type pooledConn struct{ net.Conn }
+
+type sendBuffer [64 << 10]byte
+
+var sendBuffers = sync.Pool{New: func() any { return new(sendBuffer) }}
+
+func (c pooledConn) ReadFrom(body io.Reader) (int64, error) {
+	buffer, _ := sendBuffers.Get().(*sendBuffer)
+	defer sendBuffers.Put(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, buffer[:])
 }

@@ -37,7 +37,7 @@ type Reply interface {
 	// Usage is the counts reported so far.
 	Usage() providers.Usage
 	// Content is asked for once the reply is finished.
-	Content() (blocks []providers.Block, truncated bool)
+	Content() []providers.Block
 }
 
 // Progress is how far a reply has come.
@@ -45,6 +45,9 @@ type Progress struct {
 	Size     int  // grows with real content only, so that pings keep no call alive
 	Finished bool // the host has said why the turn ended
 	Closed   bool // the host has said that no frame follows
+
+	Truncated bool   // it ended at the output limit
+	Stopped   string // the host's reason, if it ended in neither of the usual ways
 }
 
 // Call posts body to url and reads the streamed answer into reply.
@@ -60,11 +63,11 @@ func (c *Config) Call(ctx context.Context, url string, req *providers.Request, b
 		}
 		return nil, c.failure(err, access, usage)
 	}
-	content, truncated := reply.Content()
+	content := reply.Content()
 	distinguishCalls(content, req.Messages)
 	message := providers.Assistant(c.Info, content, providers.StopFinished)
 	message.Usage = usage
-	if truncated {
+	if reply.Progress().Truncated {
 		message.StopReason = providers.StopLength
 	} else if slices.ContainsFunc(content, func(b providers.Block) bool { return b.Type == providers.BlockToolCall }) {
 		message.StopReason = providers.StopToolUse
@@ -127,6 +130,9 @@ func (c *Config) read(ctx context.Context, response *http.Response, reply Reply,
 	case seen.Finished:
 		idle.Reset(closeGrace)
 		_, _ = io.CopyN(io.Discard, response.Body, maxErrorBody) // only to reuse the connection
+		if seen.Stopped != "" {
+			return stopped(seen.Stopped) // only now, because its usage comes last
+		}
 		return nil
 	case events.Err() != nil:
 		return c.interrupted(ctx, "cut its stream", events.Err())

@@ -47,9 +47,9 @@ func (p *Problem) Error() string {
 	return message
 }
 
-// Stopped is the problem of a turn that ended for a reason other than
+// stopped is the problem of a turn that ended for a reason other than
 // finishing or running out of room.
-func Stopped(reason string) *Problem {
+func stopped(reason string) *Problem {
 	kind := providers.Fatal
 	if mentions(reason, "error", "resource", "abort", "timeout") {
 		kind = providers.Transient
