@@ -147,14 +147,14 @@ func (h *host) ask(t *testing.T, history ...*providers.Message) *providers.Messa
 	return reply
 }
 
-func (h *host) fail(t *testing.T, kind providers.FailureKind, mention string) *providers.Failure {
+func (h *host) fail(t *testing.T, kind providers.FailureKind, mention string) providers.Failure {
 	t.Helper()
 	reply, err := h.model.Complete(t.Context(), request())
 	failure, ok := errors.AsType[*providers.Failure](err)
 	if !ok || reply != nil || failure.Kind != kind || !strings.Contains(failure.Message, mention) {
 		t.Fatalf("got %v, %#v; want a %v failure mentioning %q", reply, err, kind, mention)
 	}
-	return failure
+	return *failure
 }
 
 // lastHeard returns the latest conversation after its opening message.

@@ -56,10 +56,10 @@ func TestValues(t *testing.T) {
 
 func TestAnyKeyCanBeEscaped(t *testing.T) {
 	property := func(picks []byte) bool {
-		key := "k"
-		for _, pick := range picks {
-			key += string("$!{}aB_1"[pick%8])
+		for i, pick := range picks {
+			picks[i] = "$!{}aB_1"[pick%8]
 		}
+		key := "k" + string(picks)
 		got, err := pifiles.Value(strings.ReplaceAll(key, "$", "$$")).Resolve(t.Context(), nil)
 		return err == nil && got == key
 	}

@@ -44,17 +44,22 @@ func Replay(history []*providers.Message) iter.Seq[*providers.Message] {
 			case !answerRest():
 				return
 			}
-			for i := range m.Content {
-				if m.Content[i].Type == providers.BlockToolCall {
-					unanswered = append(unanswered, &m.Content[i])
-				}
-			}
+			unanswered = appendCalls(unanswered, m)
 			if !yield(m) {
 				return
 			}
 		}
 		answerRest()
 	}
+}
+
+func appendCalls(calls []*providers.Block, m *providers.Message) []*providers.Block {
+	for i := range m.Content {
+		if m.Content[i].Type == providers.BlockToolCall {
+			calls = append(calls, &m.Content[i])
+		}
+	}
+	return calls
 }
 
 func worthReplaying(m *providers.Message) bool {
