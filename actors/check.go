@@ -104,7 +104,7 @@ func (c *check) checkSchema() {
 // conclude captures and records a finding, and goes on if it is a pass.
 func (c *check) conclude(name, captureName string, found finding, next func()) {
 	capture := c.capturePath(captureName)
-	c.step(func() error { return files.Write(c.path(capture), []byte(found.feedback)) }, func() {
+	c.step(func() error { return c.twins.Write(c.path(capture), found.feedback) }, func() {
 		event := &record.Check{At: c.at, Check: name, Exit: new(0), Capture: capture}
 		if found.feedback == "" {
 			c.note(event)

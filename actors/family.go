@@ -14,6 +14,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"bot/assembly"
+	"bot/internal/files"
 	"bot/internal/record"
 	"bot/internal/secrets"
 	"bot/internal/tools"
@@ -64,6 +65,7 @@ type family struct {
 	declaredSlots         []tools.Slot
 	environ, agentEnviron []string // beneath a stage's own slots
 	bashPath              func() (string, error)
+	twins                 files.Twins
 	briefings             sync.Map // briefingKey to *briefing; a cache of pure results
 }
 
@@ -78,6 +80,7 @@ type Result struct {
 // Execute runs a root run to its end. Signals reach it as messages.
 func Execute(system *supervision.System, signals *supervision.Signals, setup *Setup) Result {
 	f := newFamily(setup)
+	f.Spawner.Warm()
 	lost := make(chan error, 2)
 	serve := func(name string, service supervision.Behavior) *actor.PID {
 		return system.Start(service, func(done messages.Done) { lost <- fmt.Errorf("the %s stopped: %s", name, done.Reason) })

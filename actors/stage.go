@@ -87,9 +87,9 @@ func (s *stage) after(then func()) func(messages.Done) {
 
 func (s *stage) prepare() {
 	s.opened = true
-	checks := s.path(s.at.AttemptDir() + "/checks")
+	checks := s.at.AttemptDir() + "/checks"
 	s.Do(func() error {
-		if err := errors.Join(files.Mkdir(checks), s.scratch.Create(s.job.inputs, len(s.subflows) > 0)); err != nil {
+		if err := errors.Join(files.MkdirBelow(s.dir, checks), s.scratch.Create(s.job.inputs, len(s.subflows) > 0)); err != nil {
 			return err
 		}
 		if s.sharedTmp == nil {

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"bot/internal/files"
 	"bot/internal/prompt"
 	"bot/internal/record"
 )
@@ -64,5 +63,5 @@ func (s *stage) writePrompt(at record.At) (opening, error) {
 	}
 	harness := record.PromptSource{Source: "harness", System: at.RepeatDir() + "/" + record.SystemFile, FirstTurn: at.RepeatDir() + "/" + record.FirstTurnFile}
 	o := opening{prompt.FirstTurn(s.briefing.stage, inputs), &record.Prompt{At: at, Prompt: append(sources, harness)}}
-	return o, errors.Join(files.Write(s.path(harness.System), []byte(s.briefing.system)), files.Write(s.path(harness.FirstTurn), []byte(o.firstTurn)))
+	return o, errors.Join(s.twins.Write(s.path(harness.System), s.briefing.system), s.twins.Write(s.path(harness.FirstTurn), o.firstTurn))
 }

@@ -44,7 +44,7 @@ func play(t *testing.T, root *scripted, drive func(*System, *actor.PID), check f
 			drive(system, pid)
 		}
 		check(<-reports, time.Since(began))
-		time.Sleep(2 * time.Hour) // for abandoned work, and protoactor's dead-letter throttle
+		time.Sleep(2 * time.Hour) // for abandoned work to end
 		if len(reports) > 0 {
 			t.Errorf("a second Done: %+v", <-reports)
 		}

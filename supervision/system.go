@@ -2,11 +2,12 @@ package supervision
 
 import (
 	"fmt"
-	"log/slog"
 
 	"github.com/asynkron/protoactor-go/actor"
+	"github.com/asynkron/protoactor-go/eventstream"
+	"github.com/asynkron/protoactor-go/extensions"
+	cmap "github.com/orcaman/concurrent-map"
 	"go.uber.org/zap"
-	"go.uber.org/zap/exp/zapslog"
 
 	"bot/messages"
 )
@@ -24,17 +25,28 @@ type System struct {
 	actors *actor.ActorSystem
 	log    *zap.Logger
 	files  pool
+	turns  dispatcher
 }
 
 // NewSystem starts an actor system that logs to log.
 func NewSystem(log *zap.Logger) *System {
-	// Its own entries can hold whole messages, and so a user's text: warnings only.
-	quiet := zapslog.NewHandler(log.WithOptions(zap.IncreaseLevel(max(log.Level(), zap.WarnLevel))).Core())
-	return &System{
-		actors: actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(quiet) })),
-		log:    log,
-		files:  pool{spare: fileWorkers},
+	return &System{actors: smallActorSystem(), log: log, files: pool{spare: fileWorkers}}
+}
+
+// smallActorSystem is actor.NewActorSystem without its registry of 32,768 maps,
+// which takes 4 ms to build and as long for every garbage collection to scan.
+// Nothing listens to its event stream, so dead letters, which are late replies
+// and may hold a user's text, go nowhere.
+func smallActorSystem() *actor.ActorSystem {
+	s := &actor.ActorSystem{Config: actor.NewConfig(), EventStream: eventstream.NewEventStream(), Extensions: extensions.NewExtensions()}
+	s.ProcessRegistry = &actor.ProcessRegistryValue{
+		ActorSystem: s, Address: "nonhost",
+		LocalPIDs: &actor.SliceMap{LocalPIDs: []cmap.ConcurrentMap{cmap.New()}},
 	}
+	s.Root, s.Guardians, s.DeadLetter = actor.NewRootContext(s, actor.EmptyMessageHeader), actor.NewGuardians(s), actor.NewDeadLetter(s)
+	s.EventStream = eventstream.NewEventStream()
+	s.Extensions.Register(actor.NewMetrics(s, nil))
+	return s
 }
 
 // Start spawns a top-level actor. done is called on that actor's mailbox.
@@ -48,7 +60,7 @@ func (s *System) Send(to *actor.PID, message any) { s.actors.Root.Send(to, messa
 func (s *System) props(b Behavior, report func(messages.Done)) *actor.Props {
 	l := b.life()
 	l.behavior, l.system, l.report = b, s, report
-	return actor.PropsFromProducer(func() actor.Actor { return l }, actor.WithSupervisor(stopOnFailure))
+	return actor.PropsFromProducer(func() actor.Actor { return l }, actor.WithSupervisor(stopOnFailure), actor.WithDispatcher(&s.turns))
 }
 
 func (s *System) panicked(value any) error {

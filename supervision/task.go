@@ -81,6 +81,7 @@ func (l *Life) Forget(ticket messages.Ticket) { l.forget(ticket.ID) }
 func offload[T any](l *Life, patience Patience, work func() (T, error), then func(T, error)) func() {
 	system, ticket := l.system, expect(l, patience, then)
 	return func() {
+		growStack(0)
 		reply := messages.Reply{ID: ticket.ID}
 		defer func() {
 			if r := recover(); r != nil {

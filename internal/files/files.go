@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -96,6 +97,29 @@ func Mkdir(path string) error {
 		return nil
 	}
 	return wrap("mkdir", path, err)
+}
+
+// MkdirBelow is Mkdir for a path of which little exists yet beneath base.
+func MkdirBelow(base, relative string) error {
+	for name := range strings.SplitSeq(relative, "/") {
+		base += "/" + name
+		if err := Mkdir(base); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// IsEmptyDir reports whether path is a readable directory that holds nothing.
+func IsEmptyDir(path string) bool {
+	d, err := open(path, unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return false
+	}
+	var buffer [1024]byte // room for . and .. and the longest name
+	n, err := unix.ReadDirent(d.fd, buffer[:])
+	_, names, _ := unix.ParseDirent(buffer[:max(n, 0)], 1, nil)
+	return d.close(err) == nil && names == 0
 }
 
 // Remove deletes a tree, read-only folders included, without following links.

@@ -87,6 +87,9 @@ type Survey []Entry
 
 // Survey measures the directory. What cannot be read counts as nothing.
 func (t Tmp) Survey() Survey {
+	if files.IsEmptyDir(t.Path) { // nearly always, four times a second for every stage
+		return nil
+	}
 	entries, _ := os.ReadDir(t.Path)
 	survey := make(Survey, len(entries))
 	for i, entry := range entries {
