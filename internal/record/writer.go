@@ -2,8 +2,8 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"bot/internal/files"
@@ -20,41 +20,52 @@ type Writer struct {
 	// unwritten keeps what a failed write left over. It goes first the next
 	// time, so a record is always a prefix of the truth, and is whole again if
 	// the disk recovers.
-	unwritten map[string]*bytes.Buffer
+	unwritten map[string][]byte
+	lines     bytes.Buffer
 }
 
-// Write appends entries in order, with one write to each record.
-func (w *Writer) Write(entries []Entry) error {
-	if w.unwritten == nil {
-		w.unwritten = map[string]*bytes.Buffer{}
-	}
+// spill is how much is gathered before it is written, however large the batch.
+const spill = 256 << 10
+
+// Write appends entries, each record's in order, with few writes to each.
+func (w *Writer) Write(entries []Entry) (failed error) {
 	var runs []string
-	seen := map[string]bool{}
+	byRun := map[string][]Event{}
 	for _, entry := range entries {
-		lines := w.unwritten[entry.Run]
-		if lines == nil {
-			lines = bytes.NewBuffer(make([]byte, 0, 1024))
-			w.unwritten[entry.Run] = lines
+		if byRun[entry.Run] == nil {
+			runs = append(runs, entry.Run)
 		}
-		if !seen[entry.Run] {
-			seen[entry.Run], runs = true, append(runs, entry.Run)
+		byRun[entry.Run] = append(byRun[entry.Run], entry.Event)
+	}
+	for _, run := range runs {
+		failed = cmp.Or(failed, w.append(run, byRun[run]))
+	}
+	return failed
+}
+
+func (w *Writer) append(run string, events []Event) (failed error) {
+	if w.lines.Reset(); w.lines.Cap() > 4*spill {
+		w.lines = bytes.Buffer{}
+	}
+	w.lines.Write(w.unwritten[run])
+	delete(w.unwritten, run)
+	encoder := json.NewEncoder(&w.lines)
+	encoder.SetEscapeHTML(false)
+	for i, event := range events {
+		if err := encoder.Encode(event); err != nil {
+			return fmt.Errorf("encode %s: %w", event.Kind(), err)
 		}
-		encoder := json.NewEncoder(lines)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(entry.Event); err != nil {
-			return fmt.Errorf("encode %s: %w", entry.Event.Kind(), err)
+		if failed == nil && (w.lines.Len() >= spill || i == len(events)-1) {
+			var n int
+			n, failed = files.Append(run+"/"+FileName, w.lines.Bytes())
+			w.lines.Next(n)
 		}
 	}
-	var failed error
-	for _, run := range runs {
-		lines := w.unwritten[run]
-		n, err := files.Append(run+"/"+FileName, lines.Bytes())
-		if err != nil {
-			lines.Next(n)
-			failed = errors.Join(failed, err)
-			continue
+	if failed != nil {
+		if w.unwritten == nil {
+			w.unwritten = map[string][]byte{}
 		}
-		delete(w.unwritten, run)
+		w.unwritten[run] = append([]byte{}, w.lines.Bytes()...)
 	}
 	return failed
 }

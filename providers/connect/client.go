@@ -19,6 +19,7 @@ func newClient(maxIdle int) *http.Client {
 			Proxy:               http.ProxyFromEnvironment,
 			DialContext:         dial,
 			WriteBufferSize:     1024, // for headers; a body bypasses it
+			ReadBufferSize:      2048,
 			TLSHandshakeTimeout: 30 * time.Second,
 			MaxIdleConns:        maxIdle,
 			MaxIdleConnsPerHost: maxIdle,
