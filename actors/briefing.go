@@ -54,7 +54,7 @@ func (f *frame) brief(s *site) (*briefing, error) {
 }
 
 func (f *frame) newBriefing(s *site, local workspace.Context) *briefing {
-	b := &briefing{skills: s.node.Skills, start: record.StageStart{Tools: []record.Tool{}, Skills: []record.Skill{}}}
+	b := &briefing{skills: s.node.Skills, start: record.StageStart{Tools: []record.Tool{}, Skills: []record.Skill{}, SkippedSkills: local.Skipped}}
 	if s.options.LocalContext.Value == "use" {
 		b.skills = withWorkspaceSkills(b.skills, local.Skills)
 	}

@@ -53,7 +53,7 @@ type executed struct {
 
 // execute ends the actor if the program may not start; otherwise then gets its end.
 func (e *executor) execute(x execution, then func(executed)) {
-	e.admit(messages.Admit{}, func(place messages.Ticket) {
+	e.admitProcess(func(place messages.Ticket) {
 		e.step(func() error {
 			if err := files.Verify(e.assemblyDir+"/"+x.file.Path, x.file.SHA256); err != nil {
 				return err

@@ -34,8 +34,8 @@ type Setup struct {
 	Request record.Artifact
 	IDFile  string
 
-	Models  func(assembly.Options) providers.Model
-	Environ []string // the caller's, already scrubbed
+	Models  func(assembly.Options) []providers.Model // the chosen one, then its fallbacks
+	Environ []string                                 // the caller's, already scrubbed
 	Masker  *secrets.Masker
 	Spawner *process.Spawner
 	Places  Places

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"container/list"
 	"fmt"
 	"math/rand/v2"
@@ -13,14 +14,19 @@ import (
 	"bot/supervision"
 )
 
+// fallbackPatience is how long a session with another model to go to waits for a
+// provider that serves no one.
+const fallbackPatience = 10 * time.Second
+
 // governor admits model requests and processes, run-wide. It gates only these
 // leaves, so no depth of nesting can deadlock on it.
 type governor struct {
 	supervision.Life
 	requests, processes quota
 
-	lanes  map[string]*lane // by provider; "" is for processes
-	places map[messages.Ticket]*place
+	drained *messages.Ending
+	lanes   map[string]*lane // by provider; "" is for processes
+	places  map[messages.Ticket]*place
 }
 
 // quota counts the places still free.
@@ -32,7 +38,8 @@ type lane struct {
 	window  throttle.Window
 	waiting list.List // of *place
 	alarm   *messages.Ticket
-	closed  *messages.Ending // nothing more will be admitted
+	ailing  *messages.Ending // refuses those who can fall back, until a request is served
+	lost    *messages.Ending // refuses everyone, for good
 }
 
 type place struct {
@@ -55,11 +62,7 @@ func (g *governor) Handle(message any) {
 	case messages.Complain:
 		g.Answer(m.Ticket, g.judge(m))
 	case messages.Drain:
-		for provider, lane := range g.lanes {
-			if provider != "" && lane.closed == nil {
-				lane.closed = &m.Ending
-			}
-		}
+		g.drained = cmp.Or(g.drained, &m.Ending)
 	}
 	for _, lane := range g.lanes {
 		g.admit(lane)
@@ -80,19 +83,43 @@ func (g *governor) enqueue(m messages.Admit) {
 
 func (g *governor) admit(l *lane) {
 	for l.waiting.Len() > 0 {
-		if l.closed == nil && !g.isOpen(l) {
-			return
-		}
-		p := l.waiting.Remove(l.waiting.Front()).(*place) //nolint:forcetypeassert // the list holds nothing else
-		p.queued = nil
-		if l.closed == nil {
+		p := placeOf(l.waiting.Front())
+		switch {
+		case g.drained != nil && p.Provider != "":
+			g.refuse(p, messages.Permit{Refusal: g.drained})
+		case l.lost != nil:
+			g.refuse(p, messages.Permit{Refusal: l.lost, ProviderDown: true})
+		case g.isOpen(l):
+			l.waiting.Remove(p.queued)
+			p.queued = nil
 			l.quota.free--
 			l.window.Admit(p.Caller, time.Now())
-		} else {
-			delete(g.places, p.Ticket)
+			g.Answer(p.Ticket, messages.Permit{})
+		default:
+			g.divert(l)
+			return
 		}
-		g.Answer(p.Ticket, messages.Permit{Refusal: l.closed})
 	}
+}
+
+// divert sends on to their fallbacks those who wait for an ailing provider.
+func (g *governor) divert(l *lane) {
+	for next := l.waiting.Front(); l.ailing != nil && next != nil; {
+		p := placeOf(next)
+		if next = next.Next(); p.CanFallBack {
+			g.refuse(p, messages.Permit{Refusal: l.ailing, ProviderDown: true})
+		}
+	}
+}
+
+func placeOf(element *list.Element) *place {
+	p, _ := element.Value.(*place)
+	return p
+}
+
+func (g *governor) refuse(p *place, permit messages.Permit) {
+	g.vacate(p.Ticket)
+	g.Answer(p.Ticket, permit)
 }
 
 // isOpen reports whether a request may go now, and sets an alarm if only time is wanting.
@@ -132,6 +159,7 @@ func (g *governor) release(m messages.Release) {
 	case p == nil:
 	case m.Served:
 		p.lane.window.Served(p.Caller, time.Now())
+		p.lane.ailing = nil
 	default:
 		p.lane.window.Dropped()
 	}
@@ -154,11 +182,17 @@ func (g *governor) judge(m messages.Complain) messages.Verdict {
 		l.window.Dropped()
 		return messages.Verdict{}
 	}
-	if failure.RetryAfter > m.Patience {
+	silence := l.window.Silence()
+	if silence > min(fallbackPatience, m.Patience) {
+		l.ailing = providerFault(failure.Message)
+	}
+	switch {
+	case p.CanFallBack && l.ailing != nil:
+		return messages.Verdict{Refusal: l.ailing}
+	case failure.RetryAfter > m.Patience:
 		return l.giveUp(fmt.Sprintf("%s; the quota of %s resets at %s, too late to wait for",
 			failure.Message, p.Provider, now.Add(failure.RetryAfter).UTC().Format(time.RFC3339)))
-	}
-	if l.window.Silence() > m.Patience {
+	case silence > m.Patience:
 		return l.giveUp(fmt.Sprintf("%s; %s let no request through in the %s allowed", failure.Message, p.Provider, m.Patience))
 	}
 	opens, _ := l.window.Opens()
@@ -166,8 +200,10 @@ func (g *governor) judge(m messages.Complain) messages.Verdict {
 }
 
 func (l *lane) giveUp(reason string) messages.Verdict {
-	if l.closed == nil {
-		l.closed = new(messages.Broken(record.Fault, reason).ForTheRun())
-	}
-	return messages.Verdict{Refusal: l.closed}
+	l.lost = cmp.Or(l.lost, providerFault(reason))
+	return messages.Verdict{Refusal: l.lost}
+}
+
+func providerFault(reason string) *messages.Ending {
+	return new(messages.Broken(record.Fault, reason).ForTheRun())
 }

@@ -90,14 +90,23 @@ func (m *member) drain(ending messages.Ending) {
 	m.Send(m.governor, messages.Drain{Ending: ending})
 }
 
-// admit waits for a place from the governor; a refusal ends the actor.
-func (m *member) admit(request messages.Admit, then func(place messages.Ticket)) {
+// admitProcess waits for the governor's leave to start a process.
+func (m *member) admitProcess(then func(place messages.Ticket)) {
+	m.await(messages.Admit{}, then, m.End)
+}
+
+// await waits for a place from the governor. down gets the refusal of a provider
+// that has been given up on; any other refusal ends the actor.
+func (m *member) await(request messages.Admit, then func(place messages.Ticket), down func(messages.Ending)) {
 	m.places = append(m.places, supervision.Ask(m, m.governor, supervision.Impatient, func(ticket messages.Ticket) any {
 		request.Ticket = ticket
 		return request
 	}, func(permit messages.Permit, err error) {
 		switch {
 		case m.endsOn(err):
+		case permit.ProviderDown:
+			m.dropPlace(request.Ticket)
+			down(*permit.Refusal)
 		case permit.Refusal != nil:
 			m.End(*permit.Refusal)
 		default:

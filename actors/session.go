@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"bot/internal/conversation"
 	"bot/internal/files"
 	"bot/internal/prompt"
 	"bot/internal/record"
@@ -19,17 +20,19 @@ const maxTruncated = 8
 
 // session is an agent: it asks the model, runs the calls, and goes round until
 // the model stops. It is then held for the stage's next Say. session_model.go
-// makes the requests, and session_tools.go runs the calls.
+// makes the requests, session_window.go keeps them small enough, and
+// session_tools.go runs the calls.
 type session struct {
 	member
 	*site
 	briefing *briefing
 	say      messages.Say // the last, which names the current attempt
 
-	model     providers.Model
-	history   []*providers.Message
+	models    []providers.Model // the one in use, then its fallbacks
+	history   conversation.Conversation
+	older     *conversation.Older  // while the next request is for its summary
 	unwritten []*providers.Message // not yet in the transcript
-	caller    throttle.Caller
+	caller    *throttle.Caller
 	requests  int // made so far
 	retries   retries
 	truncated int
@@ -46,7 +49,7 @@ type session struct {
 }
 
 func newSession(f *frame, s *site, b *briefing, first messages.Say) *session {
-	return &session{member: member{frame: f}, site: s, briefing: b, say: first}
+	return &session{member: member{frame: f}, site: s, briefing: b, say: first, caller: &throttle.Caller{}}
 }
 
 func (s *session) Start() {
@@ -54,11 +57,11 @@ func (s *session) Start() {
 	s.clock = s.NewClock(time.Duration(limit)*time.Second, func() {
 		s.Cancel(messages.Failed(record.Timeout, fmt.Sprintf("the agent did not finish within the stage's timeout of %d s", limit)))
 	})
-	s.model = s.Models(s.options)
+	s.models, s.history = s.Models(s.options), conversation.New(s.briefing.system, s.briefing.tools)
 	s.controls = tools.Controls{Checklist: s.node.Checklist, Alternatives: s.choices}
 	s.workspace = tools.Workspace{
 		Dir: s.pwd, Slots: append(s.slots(s.scratch.Tmp.Handle), s.declaredSlots...),
-		Masker: s.Masker, Images: s.model.Info().Images, SpillDir: s.scratch.Dir,
+		Masker: s.Masker, Images: s.model().Info().Images, SpillDir: s.scratch.Dir,
 	}
 	s.Handle(s.say)
 }
@@ -73,7 +76,8 @@ func (s *session) Handle(message any) {
 }
 
 func (s *session) add(message *providers.Message) {
-	s.history, s.unwritten = append(s.history, message), append(s.unwritten, message)
+	s.history.Add(message)
+	s.unwritten = append(s.unwritten, message)
 }
 
 // onTheClock marks work that counts against the agent's timeout, until the
@@ -90,7 +94,7 @@ func (s *session) onTheClock() (done func()) {
 
 // answered takes a whole turn. The turn's event doubles as the permit for its calls.
 func (s *session) answered(reply *providers.Message) {
-	s.history = append(s.history, reply)
+	s.history.Add(reply)
 	if reply.StopReason == providers.StopLength {
 		s.cutShort(reply)
 		return

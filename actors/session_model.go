@@ -8,21 +8,26 @@ import (
 	"bot/internal/files"
 	"bot/internal/record"
 	"bot/internal/secrets"
+	"bot/internal/throttle"
 	"bot/messages"
 	"bot/providers"
 	"bot/supervision"
 )
 
 const (
-	ownRetries = 4 // of a failure that no other session shares
-	firstDelay = time.Second
+	ownRetries            = 4 // of a failure that no other session shares
+	retriesBeforeFallback = 2
+	firstDelay            = time.Second
 	// providerPatience bounds the wait for a provider that serves no one; a
 	// shorter stage timeout bounds it further.
 	providerPatience = 10 * time.Minute
 )
 
 // retries counts the tries of one request.
-type retries struct{ all, own int }
+type retries struct {
+	all, own   int
+	overflowed bool
+}
 
 // exchange is one request's result. A reply that was paid for is kept even if
 // the transcript could not take it.
@@ -34,18 +39,45 @@ type exchange struct {
 
 // request asks the model for a turn, once admitted and permitted.
 func (s *session) request() {
-	info := s.model.Info()
-	s.admit(messages.Admit{Provider: info.Provider, Caller: &s.caller}, func(place messages.Ticket) {
+	s.makeRoom()
+	info := s.model().Info()
+	s.await(messages.Admit{Provider: info.Provider, Caller: s.caller, CanFallBack: s.canFallBack()}, func(place messages.Ticket) {
 		start := &record.ProviderStart{At: s.say.At, Provider: info.Provider, Model: info.ID}
 		s.proceed(messages.Append{Start: start, Purpose: messages.Spending}, func() { s.call(place) })
-	})
+	}, s.providerDown)
+}
+
+func (s *session) model() providers.Model { return s.models[0] }
+
+func (s *session) canFallBack() bool { return len(s.models) > 1 }
+
+// providerDown goes on with the next fallback. With none, the run stops spending:
+// every other item would fail the same way, and a resume can take them up.
+func (s *session) providerDown(ending messages.Ending) {
+	if s.canFallBack() {
+		s.fallBack(ending.Reason)
+		return
+	}
+	s.drain(ending)
+	s.End(ending)
+}
+
+func (s *session) fallBack(reason string) {
+	from, to := s.models[0].Info(), s.models[1].Info()
+	s.note(&record.Fallback{At: s.say.At, FromProvider: from.Provider, FromModel: from.ID, Provider: to.Provider, Model: to.ID, Reason: s.reason(reason)})
+	s.models, s.caller, s.retries, s.workspace.Images = s.models[1:], &throttle.Caller{}, retries{}, to.Images
+	s.history.Forget()
+	s.request()
 }
 
 func (s *session) call(place messages.Ticket) {
-	model, transcript, unwritten := s.model, s.transcript(), s.unwritten
+	model, transcript, unwritten := s.model(), s.transcript(), s.unwritten
 	request := &providers.Request{
-		System: s.briefing.system, Tools: s.briefing.offered(s.controls.Asking), Messages: s.history,
+		System: s.briefing.system, Tools: s.briefing.offered(s.controls.Asking), Messages: s.history.Messages(),
 		Session: s.briefing.cacheKey, Document: s.node.Document, Turn: s.requests,
+	}
+	if s.older != nil {
+		request.Tools, request.Messages = nil, []*providers.Message{s.older.Ask}
 	}
 	s.unwritten = nil
 	s.requests++
@@ -68,6 +100,9 @@ func (s *session) call(place messages.Ticket) {
 		case x.transcript != nil:
 			s.note(s.turnEvent(x.reply.Usage, x.reply.StopReason))
 			s.endsOn(x.transcript)
+		case s.older != nil:
+			s.release(place, true)
+			s.summarized(x.reply)
 		default:
 			s.release(place, true)
 			s.retries = retries{}
@@ -84,7 +119,7 @@ func (s *session) abandon(started time.Time) {
 
 // failed records a request that gave no turn, and asks whose trouble that is.
 func (s *session) failed(place messages.Ticket, err error) {
-	lost := providers.Assistant(s.model.Info(), nil, providers.StopError)
+	lost := providers.Assistant(s.model().Info(), nil, providers.StopError)
 	lost.ErrorMessage = s.reason(err.Error())
 	failure, isProviders := errors.AsType[*providers.Failure](err)
 	_, cancelled := s.Cancelled()
@@ -114,11 +149,14 @@ func (s *session) recover(failure *providers.Failure, verdict messages.Verdict) 
 	delay := max(firstDelay<<s.retries.own, failure.RetryAfter)
 	switch {
 	case verdict.Refusal != nil:
-		s.drain(*verdict.Refusal)
-		s.End(*verdict.Refusal)
+		s.providerDown(*verdict.Refusal)
+	case failure.Kind == providers.Overflow:
+		s.overflowed(failure)
 	case verdict.Shared:
 		s.noteRetry(failure, verdict.Wait)
 		s.request()
+	case failure.Kind == providers.Transient && s.canFallBack() && (s.retries.own == retriesBeforeFallback || delay >= s.clock.Left()):
+		s.fallBack(failure.Message)
 	case failure.Kind != providers.Transient || s.retries.own == ownRetries || delay >= s.clock.Left():
 		s.End(messages.Faulted(failure))
 	default:
@@ -140,7 +178,7 @@ func (s *session) noteRetry(failure *providers.Failure, delay time.Duration) {
 }
 
 func (s *session) turnEvent(used providers.Usage, stop providers.StopReason) record.Event {
-	info := s.model.Info()
+	info := s.model().Info()
 	turn := &record.Turn{At: s.say.At, Provider: info.Provider, Model: info.ID, Stop: string(stop)}
 	turn.Tokens = record.Tokens{
 		Input: int64(used.Input), Output: int64(used.Output),

@@ -181,7 +181,7 @@ func (s *session) fileTool(ctx context.Context, call providers.Block) tools.Resu
 }
 
 func (s *session) bash(call tools.BashCall, then func(tools.Result)) {
-	s.admit(messages.Admit{}, func(place messages.Ticket) {
+	s.admitProcess(func(place messages.Ticket) {
 		supervision.Go(s, func(ctx context.Context) (tools.Result, error) { return s.runBash(ctx, call) }, s.toolEnd(func(result tools.Result) {
 			s.release(place, false)
 			then(result)

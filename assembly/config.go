@@ -20,7 +20,10 @@ type Config struct {
 }
 
 // Intelligence is a row of the home's table: a named choice of model.
-type Intelligence struct{ Provider, Model, Reasoning string }
+type Intelligence struct {
+	Provider, Model, Reasoning string
+	Fallback                   []Intelligence // used in turn when a provider stays down
+}
 
 // Names lists the table's rows in order.
 func (c *Config) Names() []string { return slices.Sorted(maps.Keys(c.Intelligences)) }
@@ -63,27 +66,63 @@ func (f *faults) config(home, callerDir string) *Config {
 	var rows document.Mapping
 	f.keys(path, fields, append(config.loose.looseKeys(RungHome),
 		key{name: "intelligences", read: mapping(&rows, "a mapping of names to rows")})...)
-	for _, field := range rows {
-		if row, ok := f.intelligence(path, field); ok {
+	fallbacks := make([][]document.Value, len(rows))
+	for i, field := range rows {
+		if row, ok := f.intelligence(path, field, key{name: "fallback", ours: true, read: fallbackList(&fallbacks[i])}); ok {
 			config.Intelligences[field.Key] = row
 		} else {
 			config.broken[field.Key] = true
 		}
 	}
+	for i, field := range rows {
+		if row, ok := config.Intelligences[field.Key]; ok {
+			row.Fallback = f.fallbacks(path, config, field.Key, fallbacks[i])
+			config.Intelligences[field.Key] = row
+		}
+	}
 	return config
 }
 
-func (f *faults) intelligence(path string, field document.Field) (Intelligence, bool) {
+func fallbackList(target *[]document.Value) valueReader {
+	return func(v document.Value) string {
+		if v.Kind != document.List {
+			return "a list of other rows, such as [backup]"
+		}
+		*target = v.Items
+		return ""
+	}
+}
+
+// fallbacks reads rows that are named or written in place. Their own fallbacks
+// are not followed.
+func (f *faults) fallbacks(path string, config *Config, owner string, items []document.Value) (rows []Intelligence) {
+	for _, item := range items {
+		row, ok := config.Intelligences[item.Text]
+		switch {
+		case item.Kind == document.Map:
+			row, ok = f.intelligence(path, document.Field{Key: owner + "'s fallback", Line: item.Line, Value: item})
+		case item.Text == owner || !ok && !config.broken[item.Text]:
+			f.refuse(ValueInvalid, path, "Line %d: Make each fallback of intelligence %s the name of another row, not %s.%s",
+				item.Line, brief(owner), spell(item), f.didYouMean(item.Text, config.Names))
+		}
+		if ok {
+			rows = append(rows, Intelligence{Provider: row.Provider, Model: row.Model, Reasoning: row.Reasoning})
+		}
+	}
+	return rows
+}
+
+func (f *faults) intelligence(path string, field document.Field, more ...key) (Intelligence, bool) {
 	var row Intelligence
 	name := "intelligence " + brief(field.Key)
 	if field.Value.Kind != document.Map {
 		f.refuse(ValueInvalid, path, "Line %d: Give %s the keys model and reasoning, indented beneath it.", field.Line, name)
 		return row, false
 	}
-	good := f.keysOf(" in "+name, path, field.Value.Fields, []key{
+	good := f.keysOf(" in "+name, path, field.Value.Fields, append([]key{
 		{name: "provider", read: line(&row.Provider)},
 		{name: "model", required: true, read: line(&row.Model)},
 		{name: "reasoning", required: true, read: oneOf(&row.Reasoning, "off", "minimal", "low", "medium", "high", "xhigh", "max")},
-	})
+	}, more...))
 	return row, good
 }

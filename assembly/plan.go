@@ -33,6 +33,7 @@ type Plan struct {
 	Hash        string
 	Files       []File // in bytewise path order
 	Purpose     string
+	Config      *Config // the home's
 	TmpMaxBytes int64
 	Slots       []Slot // in name order
 	Workdir     string // the absolute root workspace

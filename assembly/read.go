@@ -145,6 +145,7 @@ func (r *reader) checkIntelligences() {
 // seal finishes a plan that has no fault.
 func (r *reader) seal() {
 	r.hashUnread()
+	r.plan.Config = r.caller.config
 	files := r.plan.Files
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	r.plan.Hash = hashOf(files)

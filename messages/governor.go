@@ -15,6 +15,8 @@ type Admit struct {
 	Provider string
 	// Caller is the session's history with the provider. Only the governor looks inside.
 	Caller *throttle.Caller
+	// CanFallBack has the sender refused sooner by a provider that serves no one.
+	CanFallBack bool
 }
 
 // Release gives a place back, or withdraws the request for one.

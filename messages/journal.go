@@ -27,12 +27,14 @@ type Append struct {
 	Ticket  Ticket
 }
 
-// Permit is the journal's answer.
+// Permit is the answer of the journal, or of the governor.
 type Permit struct {
 	// Refusal is the ending to take instead of starting; nil means go ahead.
 	Refusal *Ending
 	// Announced says that Start was written. With a Refusal, a halt came during the write.
 	Announced bool
+	// ProviderDown says that the governor's Refusal is of one provider only.
+	ProviderDown bool
 	// End is a run_end as it was written.
 	End *record.RunEnd
 }

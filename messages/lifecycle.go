@@ -56,7 +56,7 @@ type Done struct {
 	Decision Decision          // a chooser's selection, or the answer to a loop's question
 	Feedback string            // for the agent: a failed check's text, or a subflow batch's results
 	Capture  string            // absolute path of the capture behind a failure
-	End *record.RunEnd // a run's last event, if it was written
+	End      *record.RunEnd    // a run's last event, if it was written
 }
 
 // Decision is what an agent decided through a control tool, and why.

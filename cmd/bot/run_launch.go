@@ -50,7 +50,7 @@ func (l launch) run() error {
 	}
 	setup := &actors.Setup{
 		Plan: l.plan, Dir: unborn.Dir, Scratch: unborn.Scratch, Start: unborn.Start, Request: unborn.Request, IDFile: l.options.idFile,
-		Models: cast.Model, Environ: cast.Environ, Masker: cast.Masker,
+		Models: cast.Models, Environ: cast.Environ, Masker: cast.Masker,
 		Spawner: process.NewSpawner(unborn.Dir + "/" + record.GroupsDir),
 		Places:  places, Fanout: l.options.fanoutRules(), LockLost: unborn.Lost(),
 	}

@@ -32,19 +32,15 @@ type Cast struct {
 	Masker  *secrets.Masker
 
 	scripted providers.Model
-	chosen   map[connect.Choice]providers.Model
+	chosen   map[string][]providers.Model // by intelligence
 }
 
-// Model gives the model of an agent of the plan.
-func (c *Cast) Model(options assembly.Options) providers.Model {
+// Models gives the model of an agent of the plan, then its fallbacks.
+func (c *Cast) Models(options assembly.Options) []providers.Model {
 	if c.scripted != nil {
-		return c.scripted
+		return []providers.Model{c.scripted}
 	}
-	return c.chosen[choice(options)]
-}
-
-func choice(options assembly.Options) connect.Choice {
-	return connect.Choice{Provider: options.Provider.Value, Model: options.Model.Value, Reasoning: options.Reasoning.Value}
+	return c.chosen[options.Intelligence.Value]
 }
 
 // Resolve refuses a plan unless all its agents can be served. It uses no network.
@@ -64,20 +60,26 @@ func Resolve(ctx context.Context, plan *assembly.Plan, config Config) (*Cast, er
 	return cast, nil
 }
 
-func resolveAll(ctx context.Context, resolver *connect.Resolver, plan *assembly.Plan) (map[connect.Choice]providers.Model, error) {
-	chosen := map[connect.Choice]providers.Model{}
+func resolveAll(ctx context.Context, resolver *connect.Resolver, plan *assembly.Plan) (map[string][]providers.Model, error) {
+	chosen := map[string][]providers.Model{}
 	var refusals failure.ModelRefusals
 	refused := map[[2]string]bool{}
 	for agent, options := range plan.Agents() {
-		model, err := resolver.Resolve(ctx, choice(options))
-		if unusable, ok := errors.AsType[*connect.Error](err); ok {
-			if key := [2]string{unusable.Code, agent.Document}; !refused[key] {
-				refused[key], refusals = true, append(refusals, refusal(agent, options, unusable))
+		name := options.Intelligence.Value
+		first := plan.Config.Intelligences[name]
+		chosen[name] = nil
+		for _, row := range append([]assembly.Intelligence{first}, first.Fallback...) {
+			model, err := resolver.Resolve(ctx, connect.Choice{Provider: row.Provider, Model: row.Model, Reasoning: row.Reasoning})
+			unusable, ok := errors.AsType[*connect.Error](err)
+			if err != nil && !ok {
+				return nil, failure.Integrity("credentials-invalid", "%w", err)
 			}
-		} else if err != nil {
-			return nil, failure.Integrity("credentials-invalid", "%w", err)
+			if ok && !refused[[2]string{unusable.Code, agent.Document}] {
+				refused[[2]string{unusable.Code, agent.Document}] = true
+				refusals = append(refusals, refusal(agent, options.Intelligence, row, unusable))
+			}
+			chosen[name] = append(chosen[name], model)
 		}
-		chosen[choice(options)] = model
 	}
 	if len(refusals) > 0 {
 		return nil, refusals
@@ -85,11 +87,11 @@ func resolveAll(ctx context.Context, resolver *connect.Resolver, plan *assembly.
 	return chosen, nil
 }
 
-func refusal(agent *assembly.Agent, options assembly.Options, unusable *connect.Error) failure.ModelRefusal {
+func refusal(agent *assembly.Agent, name assembly.Setting[string], row assembly.Intelligence, unusable *connect.Error) failure.ModelRefusal {
 	return failure.ModelRefusal{
 		Code: unusable.Code, Path: agent.Document,
-		Message: fmt.Sprintf("The model %s of intelligence %s (%s rung) cannot be used: %v", options.Model.Value, options.Intelligence.Value, options.Model.Rung, unusable),
-		Model:   options.Model.Value, Provider: options.Provider.Value, Rung: options.Model.Rung,
+		Message: fmt.Sprintf("The model %s of intelligence %s (%s rung) cannot be used: %v", row.Model, name.Value, name.Rung, unusable),
+		Model:   row.Model, Provider: row.Provider, Rung: name.Rung,
 		Cause: unusable.Cause, Action: unusable.Action,
 	}
 }

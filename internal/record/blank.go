@@ -33,6 +33,10 @@ func blank(kind string) Event {
 		return new(Turn)
 	case "provider_retry":
 		return new(ProviderRetry)
+	case "compaction":
+		return new(Compaction)
+	case "fallback":
+		return new(Fallback)
 	case "tool_call":
 		return new(ToolCall)
 	case "gate_start":

@@ -11,6 +11,8 @@ type StageStart struct {
 	Session  string     `json:"session,omitempty"` // a `run` stage has none
 	Tools    []Tool     `json:"tools"`
 	Skills   []Skill    `json:"skills"`
+	// SkippedSkills says why each SKILL.md of the workspace made no skill.
+	SkippedSkills []string `json:"skipped_skills,omitempty"`
 }
 
 // Option is a resolved option. Its value is a string or a number.
@@ -90,6 +92,27 @@ type ProviderRetry struct {
 	Attempt int    `json:"attempt"`
 	DelayMS int64  `json:"delay_ms"`
 	Reason  string `json:"reason,omitempty"`
+}
+
+// Compaction says that what a session sends was made smaller. Method is "shrink"
+// or "summary"; the counts are estimates.
+type Compaction struct {
+	Header
+	At
+	Method       string `json:"method"`
+	TokensBefore int    `json:"tokens_before"`
+	TokensAfter  int    `json:"tokens_after"`
+}
+
+// Fallback says that a session goes on with another model, and why.
+type Fallback struct {
+	Header
+	At
+	FromProvider string `json:"from_provider"`
+	FromModel    string `json:"from_model"`
+	Provider     string `json:"provider"`
+	Model        string `json:"model"`
+	Reason       string `json:"reason"`
 }
 
 // ToolCall is a decision made through a control tool.

@@ -14,6 +14,8 @@ func (*Prompt) Kind() string           { return "prompt" }
 func (*ProviderStart) Kind() string    { return "provider_start" }
 func (*Turn) Kind() string             { return "turn" }
 func (*ProviderRetry) Kind() string    { return "provider_retry" }
+func (*Compaction) Kind() string       { return "compaction" }
+func (*Fallback) Kind() string         { return "fallback" }
 func (*ToolCall) Kind() string         { return "tool_call" }
 func (*GateStart) Kind() string        { return "gate_start" }
 func (*Check) Kind() string            { return "check" }

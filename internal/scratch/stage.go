@@ -18,7 +18,7 @@ func Dir(root, key string) string { return root + "/" + shortHash(key) }
 type Stage struct {
 	Dir                             string
 	Input, Output, Skills, Subflows string
-	Reason string // for the failure hook, when no capture holds the reason
+	Reason                          string // for the failure hook, when no capture holds the reason
 	Tmp                             Tmp
 }
 
