@@ -2,17 +2,15 @@ package actors
 
 import (
 	"cmp"
-	"errors"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"bot/assembly"
 	"bot/internal/files"
 	"bot/internal/prompt"
 	"bot/internal/record"
+	"bot/internal/scratch"
 	"bot/internal/tools"
 	"bot/internal/workspace"
 	"bot/providers"
@@ -28,6 +26,7 @@ type briefing struct {
 	cacheKey string
 	tools    []*providers.Tool // `continue`, if there, is last
 	skills   []assembly.Skill  // a workspace's has an absolute Dir and no Files
+	skillSet string
 	sources  []record.PromptSource
 	start    record.StageStart // the fields that every attempt shares
 }
@@ -58,6 +57,7 @@ func (f *frame) newBriefing(s *site, local workspace.Context) *briefing {
 	if s.options.LocalContext.Value == "use" {
 		b.skills = withWorkspaceSkills(b.skills, local.Skills)
 	}
+	b.skillSet = skillSet(b.skills)
 	if s.node.Run == nil {
 		b.tools, b.stage, b.sources = s.tools(), f.describe(s, b.skills, local), f.sources(s, b.skills, local)
 		b.system = prompt.System(b.stage)
@@ -175,31 +175,23 @@ func (f *frame) sources(s *site, skills []assembly.Skill, local workspace.Contex
 	return sources
 }
 
-// copySkills gives a stage its own copy of every skill, so that nothing it does
-// to them is seen elsewhere.
-func (b *briefing) copySkills(assemblyDir, to string) error {
-	for _, skill := range b.skills {
-		if skill.Source == fromWorkspace {
-			if err := workspace.CopySkill(skill.Dir, to+"/"+skill.Name); err != nil {
-				return err
-			}
-		}
-		for _, file := range skill.Files {
-			if err := copySkillFile(file, assemblyDir, to+"/"+skill.Name+file.Path[len(skill.Dir):]); err != nil {
-				return err
-			}
-		}
+// provideSkills runs off the mailbox. A root stage keeps its copy for inspection;
+// a child's is on loan.
+func (f *frame) provideSkills(b *briefing, dir string) (*scratch.Loan, error) {
+	fill := func() error { return scratch.CopySkills(b.skills, f.assemblyDir, dir) }
+	if f.isRoot() || b.skillSet == "" {
+		return nil, fill()
 	}
-	return nil
+	return f.library.Lend(b.skillSet, dir, fill)
 }
 
-func copySkillFile(file assembly.File, assemblyDir, to string) error {
-	mode := uint32(0o666)
-	if file.Executable {
-		mode = 0o777
-		// A fork meanwhile would keep it open for writing, and so not executable.
-		syscall.ForkLock.RLock()
-		defer syscall.ForkLock.RUnlock()
+// skillSet names a set of skills that is the same whenever it is copied, or is "".
+func skillSet(skills []assembly.Skill) string {
+	dirs := make([]string, len(skills))
+	for i, skill := range skills {
+		if dirs[i] = skill.Dir; skill.Source == fromWorkspace {
+			return ""
+		}
 	}
-	return errors.Join(files.Mkdir(path.Dir(to)), files.CopyVerified(assemblyDir+"/"+file.Path, to, file.SHA256, mode))
+	return strings.Join(dirs, "\x00")
 }

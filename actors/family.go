@@ -16,6 +16,7 @@ import (
 	"bot/assembly"
 	"bot/internal/files"
 	"bot/internal/record"
+	"bot/internal/scratch"
 	"bot/internal/secrets"
 	"bot/internal/tools"
 	"bot/messages"
@@ -66,6 +67,7 @@ type family struct {
 	environ, agentEnviron []string // beneath a stage's own slots
 	bashPath              func() (string, error)
 	twins                 files.Twins
+	library               scratch.Library
 	briefings             sync.Map // briefingKey to *briefing; a cache of pure results
 }
 

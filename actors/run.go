@@ -148,7 +148,10 @@ func (r *run) closeProcesses(ending messages.Ending) {
 		r.close(ending)
 		return
 	}
-	supervision.Go(r, func(context.Context) (struct{}, error) { return struct{}{}, r.Spawner.Close() }, func(_ struct{}, err error) {
+	supervision.Go(r, func(ctx context.Context) (struct{}, error) {
+		defer r.library.Close(ctx)
+		return struct{}{}, r.Spawner.Close()
+	}, func(_ struct{}, err error) {
 		if err != nil && ending.OK() {
 			ending = r.endingFor(err)
 		}

@@ -28,6 +28,7 @@ type stage struct {
 	job      job
 	at       record.At // the current attempt
 	briefing *briefing
+	loan     *scratch.Loan // of its skills
 
 	opened, held, warned, asking bool
 	session                      *actor.PID
@@ -88,20 +89,27 @@ func (s *stage) after(then func()) func(messages.Done) {
 func (s *stage) prepare() {
 	s.opened = true
 	checks := s.at.AttemptDir() + "/checks"
-	s.Do(func() error {
+	supervision.Files(s, func() (*scratch.Loan, error) {
 		if err := errors.Join(files.MkdirBelow(s.dir, checks), s.scratch.Create(s.job.inputs, len(s.subflows) > 0)); err != nil {
-			return err
+			return nil, err
 		}
 		if s.sharedTmp == nil {
 			if err := s.scratch.Tmp.Create(); err != nil {
-				return err
+				return nil, err
 			}
 		}
-		return s.briefing.copySkills(s.assemblyDir, s.scratch.Skills)
-	}, s.next(func() {
-		s.Spawn(&tmpWatcher{tmp: s.scratch.Tmp, ceiling: s.Plan.TmpMaxBytes}, s.overflowed)
-		s.hook("before", s.node.Before, s.after(s.work))
-	}))
+		return s.provideSkills(s.briefing, s.scratch.Skills)
+	}, func(loan *scratch.Loan, err error) {
+		if err == nil {
+			s.loan = loan
+		}
+		s.next(s.begin)(err)
+	})
+}
+
+func (s *stage) begin() {
+	s.Spawn(&tmpWatcher{tmp: s.scratch.Tmp, ceiling: s.Plan.TmpMaxBytes}, s.overflowed)
+	s.hook("before", s.node.Before, s.after(s.work))
 }
 
 // overflowed cuts short whatever the stage is waiting for; that then fails it.

@@ -110,8 +110,9 @@ func (s *stage) tearDown() error {
 	if s.sharedTmp == nil {
 		err = s.scratch.Tmp.Destroy()
 	}
-	// Thousands of children would otherwise each leave a copy of every skill.
-	if !s.isRoot() && len(s.briefing.skills) > 0 {
+	if s.loan != nil {
+		s.library.Return(s.loan)
+	} else if !s.isRoot() && len(s.briefing.skills) > 0 { // thousands of items must not each leave a copy
 		err = errors.Join(err, files.Remove(s.scratch.Skills))
 	}
 	return err

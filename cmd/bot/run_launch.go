@@ -10,6 +10,7 @@ import (
 	"bot/internal/birth"
 	"bot/internal/cli"
 	"bot/internal/failure"
+	"bot/internal/heap"
 	"bot/internal/models"
 	"bot/internal/record"
 	"bot/internal/request"
@@ -38,6 +39,7 @@ func startSystem() func() *supervision.System {
 
 func (l launch) run() error {
 	secrets.HideProcess()
+	heap.Pace()
 	places := l.options.places()
 	cast, err := models.Resolve(l.cmd.Context(), l.plan, models.Config{Script: l.options.script, Environ: l.inv.Environ, MaxConnections: places.Requests})
 	if err != nil {
