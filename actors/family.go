@@ -16,6 +16,7 @@ import (
 	"bot/assembly"
 	"bot/internal/files"
 	"bot/internal/record"
+	"bot/internal/resume"
 	"bot/internal/scratch"
 	"bot/internal/secrets"
 	"bot/internal/tools"
@@ -34,6 +35,7 @@ type Setup struct {
 	Start   record.RunStart
 	Request record.Artifact
 	IDFile  string
+	Resume  *resume.Plan // nil unless it continues a donor
 
 	Models  func(assembly.Options) []providers.Model // the chosen one, then its fallbacks
 	Environ []string                                 // the caller's, already scrubbed
@@ -56,6 +58,7 @@ type FanoutRules struct {
 	Width         int  // 0 leaves each its own
 	MaxFailed     *int // nil leaves each its own
 	FailureStreak int  // failed items in a row after which no more start; 0 is no limit
+	TryItems      int  // items that the root run may start; 0 is no limit
 }
 
 // family is what a root run and all the runs beneath it share. It never changes.
@@ -73,10 +76,11 @@ type family struct {
 
 // Result is how a root run went.
 type Result struct {
-	Start  *record.RunStart // nil if the run was never born
-	End    *record.RunEnd   // nil if its record could not be finished
-	Ending messages.Ending
-	Output *record.Artifact
+	Start    *record.RunStart // nil if the run was never born
+	End      *record.RunEnd   // nil if its record could not be finished
+	Ending   messages.Ending
+	Output   *record.Artifact
+	Progress Progress
 }
 
 // Execute runs a root run to its end. Signals reach it as messages.
@@ -110,7 +114,7 @@ func Execute(system *supervision.System, signals *supervision.Signals, setup *Se
 }
 
 func (r *run) result(done messages.Done) Result {
-	result := Result{End: done.End, Ending: done.Ending}
+	result := Result{End: done.End, Ending: done.Ending, Progress: r.course.Progress}
 	if r.opened {
 		result.Start = r.start
 	}

@@ -10,6 +10,7 @@ import (
 	"bot/internal/files"
 	"bot/internal/manifest"
 	"bot/internal/record"
+	"bot/internal/resume"
 	"bot/internal/text"
 	"bot/messages"
 	"bot/supervision"
@@ -18,15 +19,19 @@ import (
 // fanout runs a subflow for each item of a list, in id order, width at a time.
 type fanout struct {
 	member
-	node *assembly.Fanout
-	job  job
+	node      *assembly.Fanout
+	job       job
+	offers    map[string][]resume.Item // a donor's items, until all have been looked at
+	allowance *int                     // of a trial: how many items may start
 
 	at      record.At
 	subflow *assembly.Flow
 	width   int
 	ledger  *ledger // nil until the list is accepted
 
+	offered, copying    int // the carriers' place in the list, and how many are at work
 	next, running, peak int
+	launched            int
 	stopped             *messages.Ending // why no more items start
 	selected            string
 	outputs             []record.Artifact
@@ -54,7 +59,7 @@ func (f *fanout) Start() {
 		}
 		f.proceed(messages.Append{Start: start, Purpose: messages.Spending}, func() {
 			f.ledger = book
-			f.fill()
+			f.carry()
 		})
 	})
 }
@@ -76,7 +81,10 @@ func (f *fanout) readList() ([]manifest.Item, error) {
 }
 
 func (f *fanout) fill() {
-	for f.stopped == nil && f.running < f.width && f.next < len(f.ledger.items) {
+	for f.stopped == nil && f.running < f.width && f.waiting() > 0 && (f.allowance == nil || f.launched < *f.allowance) {
+		for f.ledger.items[f.next].carriedFrom != "" {
+			f.next++
+		}
 		f.next++
 		f.launch(f.next - 1)
 	}
@@ -85,12 +93,21 @@ func (f *fanout) fill() {
 	}
 }
 
+// waiting counts the items that have been neither carried nor launched.
+func (f *fanout) waiting() int { return len(f.ledger.items) - f.ledger.carried - f.launched }
+
+// runner gives the actor that does an item's work. Its Done is that of a run.
+func (f *fanout) runner(i int, asked []byte) supervision.Behavior {
+	return f.childRun(f.subflow, f.at, i+1, f.workdir, request{bytes: asked, ext: ".json"})
+}
+
 func (f *fanout) launch(i int) {
 	if ending, cancelled := f.Cancelled(); cancelled {
 		f.stop(ending)
 		return
 	}
 	f.running++
+	f.launched++
 	start := &record.ItemStart{At: f.at, Item: f.ledger.items[i].ID, Call: i + 1}
 	f.permit(messages.Append{Start: start, Purpose: messages.Spending}, func(refusal *messages.Ending) {
 		if refusal != nil {
@@ -99,7 +116,7 @@ func (f *fanout) launch(i int) {
 			f.fill()
 			return
 		}
-		began, child := time.Now(), f.childRun(f.subflow, f.at, i+1, f.workdir, request{bytes: f.ledger.begin(i), ext: ".json"})
+		began, child := time.Now(), f.runner(i, f.ledger.begin(i))
 		f.peak = max(f.peak, f.ledger.inFlight)
 		f.Spawn(child, func(done messages.Done) { f.itemDone(i, time.Since(began), done) })
 	})
@@ -123,7 +140,7 @@ func (f *fanout) itemDone(i int, took time.Duration, done messages.Done) {
 	switch limit := f.Fanout.FailureStreak; {
 	case done.RunWide:
 		f.stop(done.Ending)
-	case limit > 0 && f.ledger.streak >= limit && f.next < len(f.ledger.items):
+	case limit > 0 && f.ledger.streak >= limit && f.waiting() > 0:
 		done.Reason = fmt.Sprintf("%d items in a row failed, so no more were started; the last, %s: %s", limit, event.Item, done.Reason)
 		f.selected = event.Item
 		f.stop(done.Ending)
@@ -137,7 +154,8 @@ func (f *fanout) rows(all bool) (events []record.Event) {
 	for i, entry := range f.ledger.due(all) {
 		row := &record.SubflowCall{
 			At: f.at, Call: i + 1, Flow: f.subflow.Name, Depth: depth, Via: "fanout", Item: entry.ID, Started: entry.started,
-			Input: record.CallInput{SHA256: entry.SHA256, Bytes: entry.requestBytes},
+			CarriedFrom: entry.carriedFrom,
+			Input:       record.CallInput{SHA256: entry.SHA256, Bytes: entry.requestBytes},
 		}
 		events = append(events, row)
 		if !entry.started {
@@ -161,6 +179,11 @@ func (f *fanout) conclude() {
 		f.End(*f.stopped)
 		return
 	}
+	if left := f.waiting(); left > 0 {
+		f.End(messages.Failed(record.Exhausted, fmt.Sprintf("the trial of --try-items %d is over: %d passed, %d failed and %d have yet to run; a resume carries the finished ones",
+			f.Fanout.TryItems, f.launched-f.ledger.failed, f.ledger.failed, left)))
+		return
+	}
 	if ending, item := f.ledger.verdict(); !ending.OK() {
 		f.selected = item
 		f.End(ending)
@@ -181,11 +204,14 @@ func (f *fanout) conclude() {
 
 func (f *fanout) Settle(ending messages.Ending) {
 	ending = f.blame(ending, f.at)
+	var tally messages.Tally
 	if f.ledger != nil {
 		f.note(f.rows(true)...)
+		tally = f.ledger.tally()
 	}
+	tally.Copying = len(f.offers) > 0
 	if f.ledger != nil || !ending.RunWide {
 		f.note(&record.FanoutDone{At: f.at, Outcome: ending.Outcome, Concurrent: f.peak, Selected: f.selected})
 	}
-	f.Report(messages.Done{Ending: ending, Outputs: f.outputs})
+	f.Report(messages.Done{Ending: ending, Outputs: f.outputs, Tally: tally})
 }

@@ -18,6 +18,7 @@ type ledger struct {
 	maxFailed int
 
 	inFlight, failed int
+	carried          int
 	streak           int // failures since the last success, in order of ending
 	recorded         int // items whose row has been given out
 }
@@ -26,7 +27,8 @@ type ledgerEntry struct {
 	manifest.Item
 	record.Outcome // zero until it ends
 	requestBytes   int64
-	started        bool
+	started        bool // here or in a donor
+	carriedFrom    string
 	output         record.Artifact
 }
 
@@ -65,6 +67,27 @@ func (l *ledger) end(i int, done messages.Done) {
 	}
 	l.failed++
 	l.streak++
+}
+
+// carry settles an item that a donor ran. It has no part in the streak.
+func (l *ledger) carry(i int, done messages.Done) {
+	entry := &l.items[i]
+	entry.Request, entry.started, entry.carriedFrom = nil, true, done.Carried.From
+	entry.Outcome, entry.output = done.Outcome, done.Outputs[0].Named(entry.ID)
+	l.carried++
+}
+
+func (l *ledger) tally() messages.Tally {
+	tally := messages.Tally{Items: len(l.items), Carried: l.carried}
+	for _, entry := range l.items {
+		if entry.OK() {
+			tally.Finished++
+		}
+		if entry.started && entry.carriedFrom == "" {
+			tally.Started++
+		}
+	}
+	return tally
 }
 
 // due yields, once each and in id order, the items that have ended; or all.

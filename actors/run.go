@@ -30,6 +30,7 @@ type run struct {
 	request record.Artifact
 
 	opened  bool
+	course  course // a root's
 	outputs []record.Artifact
 }
 
@@ -47,7 +48,7 @@ func (f *frame) childRun(flow *assembly.Flow, at record.At, call int, workdir st
 	dir, digest := f.path(at.ChildDir(call)), files.Sum(asked.bytes)
 	start := f.Start
 	start.Run, start.Request.Via = strconv.Itoa(call), "subflow"
-	start.ContinuedFrom, start.Correlation, start.Slots, start.Flags = "", "", nil, nil
+	start.ContinuedFrom, start.Correlation, start.Slots, start.Flags, start.Redo = "", "", nil, nil, nil
 	child := newRun(
 		frame{family: f.family, dir: dir, flow: flow, depth: f.depth.Call(f.flow, flow), workspace: f.workspace, workdir: workdir},
 		start, record.Artifact{Name: "request", Ext: asked.ext, Path: dir + "/request" + asked.ext, SHA256: digest.SHA256, Bytes: digest.Bytes})
@@ -101,10 +102,17 @@ func (r *run) begin() {
 }
 
 func (r *run) runSteps() {
-	r.sequence(r.flow.Steps, job{inputs: []record.Artifact{r.request}}, func(done messages.Done) {
-		r.outputs = done.Outputs
-		r.End(done.Ending)
-	})
+	inputs := []record.Artifact{r.request}
+	if r.isRoot() {
+		r.rootStep(inputs)
+		return
+	}
+	r.sequence(r.flow.Steps, job{inputs: inputs}, r.finish)
+}
+
+func (r *run) finish(last messages.Done) {
+	r.outputs = last.Outputs
+	r.End(last.Ending)
 }
 
 // Handle takes what stops a root run from outside. The journal hears first, so

@@ -57,7 +57,18 @@ type Done struct {
 	Feedback string            // for the agent: a failed check's text, or a subflow batch's results
 	Capture  string            // absolute path of the capture behind a failure
 	End      *record.RunEnd    // a run's last event, if it was written
+	Tally    Tally             // a FANOUT's
+	Carried  Provenance        // of an item that was copied and not run
 }
+
+// Tally counts a FANOUT's items. Finished takes in the carried ones, and Started does not.
+type Tally struct {
+	Items, Finished, Carried, Started int
+	Copying                           bool // it ended before it had looked at all of a donor's items
+}
+
+// Provenance is the run that work was copied from, and the assembly that it ran under.
+type Provenance struct{ From, AssemblyHash string }
 
 // Decision is what an agent decided through a control tool, and why.
 type Decision struct{ Value, Reason string }

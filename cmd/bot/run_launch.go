@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"bot/internal/models"
 	"bot/internal/record"
 	"bot/internal/request"
+	"bot/internal/resume"
 	"bot/internal/secrets"
 	"bot/supervision"
 	"bot/supervision/process"
@@ -27,6 +29,10 @@ type launch struct {
 	options *runOptions
 	plan    *assembly.Plan
 	request request.Request
+
+	choice resume.Choice // of this resume, or of any that continues a trial
+	donor  string
+	carry  *resume.Plan
 }
 
 // startSystem builds the actor system beside the reading of the assembly, which
@@ -38,6 +44,9 @@ func startSystem() func() *supervision.System {
 }
 
 func (l launch) run() error {
+	if l.options.tryItems.given && fansOutOnlyInChildren(l.plan) {
+		return failure.Request("option-conflict", "--try-items cannot hold a FANOUT that an agent calls; name the flow, as in ASSEMBLY/FLOW")
+	}
 	secrets.HideProcess()
 	heap.Pace()
 	places := l.options.places()
@@ -51,11 +60,12 @@ func (l launch) run() error {
 		return err
 	}
 	setup := &actors.Setup{
-		Plan: l.plan, Dir: unborn.Dir, Scratch: unborn.Scratch, Start: unborn.Start, Request: unborn.Request, IDFile: l.options.idFile,
+		Plan: l.plan, Dir: unborn.Dir, Scratch: unborn.Scratch, Start: unborn.Start, Request: unborn.Request, IDFile: l.options.idFile, Resume: l.carry,
 		Models: cast.Models, Environ: cast.Environ, Masker: cast.Masker,
 		Spawner: process.NewSpawner(unborn.Dir + "/" + record.GroupsDir),
 		Places:  places, Fanout: l.options.fanoutRules(), LockLost: unborn.Lost(),
 	}
+	setup.Start.ContinuedFrom, setup.Start.Redo, setup.Start.Flags = l.donor, l.choice.Redo, l.keptSettings()
 	setup.Start.Correlation = l.options.correlation.String()
 	if l.options.script != "" {
 		setup.Start.ModelSource = "scripted"
@@ -70,7 +80,7 @@ func (l launch) run() error {
 	_ = unborn.Release() // a lock that stays behind is dead once this process is
 	sig, err := signals.Deliver(func() error {
 		display.close()
-		return printResult(l.cmd, unborn.Dir, result)
+		return l.printResult(unborn.Dir, result)
 	})
 	switch {
 	case sig != 0 && result.Ending.OK():
@@ -79,4 +89,28 @@ func (l launch) run() error {
 		return err
 	}
 	return cli.Status(result.Ending.Exit)
+}
+
+// keptSettings is what a resume of this run takes from its command line.
+func (l launch) keptSettings() []record.Setting {
+	settings := keptFlags(l.cmd.Flags())
+	for _, flag := range l.inv.Flags {
+		if flag.Name == "intelligence" {
+			settings = append(settings, record.Setting(flag))
+		}
+	}
+	if l.choice.All {
+		settings = append(settings, resume.CarryAll)
+	}
+	return settings
+}
+
+func fansOutOnlyInChildren(plan *assembly.Plan) bool {
+	fansOut := func(flow *assembly.Flow) bool {
+		return slices.ContainsFunc(flow.Steps, func(node assembly.Node) bool {
+			_, is := node.(*assembly.Fanout)
+			return is
+		})
+	}
+	return !fansOut(plan.Entry) && slices.ContainsFunc(plan.Flows, fansOut)
 }

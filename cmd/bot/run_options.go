@@ -23,7 +23,7 @@ type runOptions struct {
 	idFile, script string
 	correlation    request.Correlation
 
-	width, maxFailed, maxStreak, maxRequests wholeNumber
+	width, maxFailed, maxStreak, maxRequests, tryItems wholeNumber
 }
 
 func takeRunOptions(cmd *cobra.Command) *runOptions {
@@ -32,6 +32,7 @@ func takeRunOptions(cmd *cobra.Command) *runOptions {
 		maxFailed:   wholeNumber{most: maxItems},
 		maxStreak:   wholeNumber{most: maxItems, value: failureStreak},
 		maxRequests: wholeNumber{least: 1, most: math.MaxInt32},
+		tryItems:    wholeNumber{least: 1, most: math.MaxInt32},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.idFile, "id-file", "", "write the run's id to `PATH` as soon as it starts")
@@ -41,11 +42,13 @@ func takeRunOptions(cmd *cobra.Command) *runOptions {
 	flags.Var(&o.maxFailed, "max-failed", "let every FANOUT pass with up to `N` failed items")
 	flags.Var(&o.maxStreak, "max-streak", "start no more items after `N` in a row fail; 0 never stops")
 	flags.Var(&o.maxRequests, "max-requests", "keep at most `N` model requests in flight")
+	flags.Var(&o.tryItems, "try-items", "run only `N` more FANOUT items, as a trial that a resume carries")
+	keepOnResume(flags, "width", "max-failed", "max-streak", "max-requests")
 	return o
 }
 
 func (o *runOptions) fanoutRules() actors.FanoutRules {
-	rules := actors.FanoutRules{Width: o.width.value, FailureStreak: o.maxStreak.value}
+	rules := actors.FanoutRules{Width: o.width.value, FailureStreak: o.maxStreak.value, TryItems: o.tryItems.value}
 	if o.maxFailed.given {
 		rules.MaxFailed = &o.maxFailed.value
 	}

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/spf13/cobra"
-
 	"bot/actors"
 	"bot/internal/cli"
 	"bot/internal/failure"
@@ -21,17 +19,28 @@ const maxResult = 65_536
 
 // runResult is the data of a bot.run.result document.
 type runResult struct {
-	Run            string        `json:"run"`
-	StartedAt      string        `json:"startedAt"`
-	InstallationID string        `json:"installationId"`
-	Complete       bool          `json:"complete"`
-	Exit           int           `json:"exit"`
-	Cause          record.Cause  `json:"cause"`
-	EndedAt        string        `json:"endedAt,omitempty"`
-	Reason         *resultReason `json:"reason,omitempty"`
-	TerminalStage  record.At     `json:"terminalStage,omitzero"`
-	Correlation    string        `json:"correlation,omitempty"`
-	Output         *resultOutput `json:"output,omitempty"`
+	Run            string         `json:"run"`
+	StartedAt      string         `json:"startedAt"`
+	InstallationID string         `json:"installationId"`
+	Complete       bool           `json:"complete"`
+	Exit           int            `json:"exit"`
+	Cause          record.Cause   `json:"cause"`
+	EndedAt        string         `json:"endedAt,omitempty"`
+	Reason         *resultReason  `json:"reason,omitempty"`
+	TerminalStage  record.At      `json:"terminalStage,omitzero"`
+	Correlation    string         `json:"correlation,omitempty"`
+	Donor          string         `json:"donor,omitempty"`
+	Carried        *resultCarried `json:"carried,omitempty"`
+	Output         *resultOutput  `json:"output,omitempty"`
+}
+
+// resultCarried counts plain stages, as the format does, and the rest apart.
+type resultCarried struct {
+	Count              int         `json:"count"`
+	IdentitiesIncluded bool        `json:"identitiesIncluded"`
+	Identities         []record.At `json:"identities,omitzero"`
+	Containers         int         `json:"containers,omitempty"`
+	Items              int         `json:"items,omitempty"`
 }
 
 type resultReason struct {
@@ -52,7 +61,8 @@ type resultOutput struct {
 
 // printResult says how a started run went. A failure to write to stdout is left
 // for cli.Main to judge, so that it never displaces the run's own exit code.
-func printResult(cmd *cobra.Command, dir string, result actors.Result) error {
+func (l launch) printResult(dir string, result actors.Result) error {
+	cmd := l.cmd
 	switch {
 	case cli.JSON(cmd):
 		line, err := encodeResult(dir, result)
@@ -69,7 +79,7 @@ func printResult(cmd *cobra.Command, dir string, result actors.Result) error {
 		_, err = io.Copy(cmd.OutOrStdout(), output)
 		return err
 	}
-	fmt.Fprintln(cmd.ErrOrStderr(), endingLine(result))
+	fmt.Fprintln(cmd.ErrOrStderr(), endingLine(result)+"\n"+l.resumeHint(result))
 	return nil
 }
 
@@ -94,6 +104,10 @@ func encodeResult(dir string, result actors.Result) ([]byte, error) {
 	if result.End != nil {
 		data.EndedAt = result.End.TS
 	}
+	if done := result.Progress; start.ContinuedFrom != "" {
+		data.Donor = start.ContinuedFrom
+		data.Carried = &resultCarried{len(done.Stages), true, append([]record.At{}, done.Stages...), done.Containers, done.Items}
+	}
 	if ending.Reason != "" {
 		data.Reason = &resultReason{text.Prefix(ending.Reason, record.MaxReason), len(ending.Reason), len(ending.Reason) > record.MaxReason}
 	}
@@ -104,6 +118,10 @@ func encodeResult(dir string, result actors.Result) ([]byte, error) {
 		}
 	}
 	line, fits := data.encode()
+	if !fits && data.Carried != nil {
+		data.Carried.IdentitiesIncluded, data.Carried.Identities = false, nil
+		line, fits = data.encode()
+	}
 	if !fits {
 		return nil, failure.Integrity("result-oversized", "the result of run %s is over %d bytes; read its record instead", start.Run, maxResult)
 	}

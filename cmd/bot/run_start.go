@@ -7,6 +7,7 @@ import (
 
 	"bot/assembly"
 	"bot/internal/request"
+	"bot/internal/resume"
 )
 
 func init() { register("run", runStartCommand) }
@@ -42,7 +43,8 @@ A slot that the assembly declares is given as --SLOT PATH.`,
 		if err != nil {
 			return err
 		}
-		return launch{cmd: cmd, system: system, inv: inv, options: options, plan: plan, request: asked}.run()
+		choice := resume.Choice{All: options.tryItems.given} // a trial is there to be carried
+		return launch{cmd: cmd, system: system, inv: inv, options: options, plan: plan, request: asked, choice: choice}.run()
 	}
 	return cmd
 }

@@ -5,6 +5,7 @@ package files
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -63,6 +64,15 @@ func Write(path string, data []byte) error {
 	}
 	_, err = d.Write(data)
 	return d.close(err)
+}
+
+// Fill creates or replaces a file with what fill writes.
+func Fill(path string, fill func(io.Writer) error) error {
+	d, err := create(path, 0o666)
+	if err != nil {
+		return err
+	}
+	return d.close(fill(d))
 }
 
 // Append adds to a file, creating it if need be, and says how much it wrote.

@@ -24,7 +24,7 @@ func OpenBeneath(runDir, rel string) (*os.File, error) {
 		return nil, unsafePath(rel)
 	}
 	path := filepath.Join(runDir, rel)
-	fd, err := descend(runDir, rel)
+	fd, err := descend(runDir, rel, 0)
 	switch {
 	case errors.Is(err, unix.ELOOP), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ENAMETOOLONG),
 		errors.Is(err, unix.ENXIO), errors.Is(err, unix.EOPNOTSUPP): // the last two are sockets
@@ -40,11 +40,19 @@ func OpenBeneath(runDir, rel string) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-func descend(runDir, rel string) (int, error) {
+// OpenDirBeneath is OpenBeneath for a directory. The caller closes the descriptor.
+func OpenDirBeneath(runDir, rel string) (fd int, err error) {
+	if !fs.ValidPath(rel) {
+		return -1, unsafePath(rel)
+	}
+	return descend(runDir, rel, unix.O_DIRECTORY)
+}
+
+func descend(runDir, rel string, lastFlags int) (int, error) {
 	fd, err := openAt(unix.AT_FDCWD, filepath.Clean(runDir), unix.O_DIRECTORY)
 	for more := true; more && err == nil; {
 		var name string
-		parent, flags := fd, 0
+		parent, flags := fd, lastFlags
 		if name, rel, more = strings.Cut(rel, "/"); more {
 			flags = unix.O_DIRECTORY
 		}

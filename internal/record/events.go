@@ -46,6 +46,7 @@ type RunStart struct {
 	ModelSource    string    `json:"model_source,omitempty"`
 	Slots          []Setting `json:"declared_slots,omitempty"` // a root run's, with absolute paths
 	Flags          []Setting `json:"flags,omitempty"`          // a root run's run-wide flags, which a resume keeps
+	Redo           []string  `json:"redo,omitempty"`           // what a resume was told to run again
 }
 
 // Request is the run's retained request.
