@@ -26,3 +26,5 @@ race:
 
 lint:
 	$(GOLANGCI_LINT) run ./...
+
+include soak/targets.mk
