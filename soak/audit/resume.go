@@ -1,0 +1,73 @@
+package audit
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bot/soak/scenario"
+)
+
+// checkResume has a resume leave its donor alone, and run nothing that it says it
+// carried or that the donor had finished.
+func checkResume(a *audit) {
+	if a.Donor == "" {
+		return
+	}
+	if now, _ := os.ReadFile(filepath.Join(a.Donor, recordFile)); !bytes.Equal(now, a.DonorRecord) {
+		a.violated("the donor's record changed")
+	}
+	if start := a.root.first("run_start"); start != nil && start.ContinuedFrom != filepath.Base(a.Donor) {
+		a.violated("it says that it continues %q", start.ContinuedFrom)
+	}
+	for _, e := range a.root.events {
+		if strings.HasSuffix(e.Event, "_carried") || e.Event == "item_done" && e.CarriedFrom != "" {
+			a.Carried++
+			a.didNotRun(e, "was carried")
+		}
+	}
+	for _, e := range finishedIn(readRecord(a.Donor, "the donor"), a.Run.Carry == "all") {
+		a.didNotRun(e, "was finished in the donor")
+	}
+}
+
+// didNotRun takes the event of a root stage, a root container or an item.
+func (a *audit) didNotRun(e *event, because string) {
+	what, ran := e.Stage, func(beat scenario.Beat) bool { return strings.HasPrefix(beat.Stage+"/", "flows/main/"+e.Stage+"/") }
+	if strings.HasPrefix(e.Event, "item_") {
+		what, ran = fmt.Sprint(e.Item), func(beat scenario.Beat) bool { return beat.Detail == e.Item }
+	}
+	if slices.ContainsFunc(a.Beats, ran) {
+		a.violated("%s ran again, though it %s", what, because)
+	}
+}
+
+// finishedIn lists the work that a resume owes to carry. An item counts by its
+// own record, as the donor may have died before noting it.
+func finishedIn(donor *record, all bool) (finished []*event) {
+	fresh := false // what follows work that must run again is fresh too
+	for _, e := range donor.events {
+		atRoot := e.Stage != "" && !strings.Contains(e.Stage, "/")
+		switch {
+		case !all && (e.Stage != "" && !atRoot || e.Event == "fanout_start" || e.Event == "container_carried" || e.Event == "chose"):
+			return finished
+		case e.Event == "item_start", e.Event == "item_done" && e.CarriedFrom != "":
+			if end := readRecord(filepath.Join(donor.dir, e.itemDir()), "").end(); end != nil && end.Cause == success {
+				finished = append(finished, e)
+			} else {
+				fresh = true
+			}
+		case !atRoot || fresh:
+		case strings.HasSuffix(e.Event, "_carried"), e.Event == "stage_end" && e.Sealed:
+			finished = append(finished, e)
+		case e.Event == "loop_done" && e.EndedBy == "stop":
+			finished = append(finished, e)
+		case e.Event == "parallel_done" && !slices.ContainsFunc(e.Branches, func(b branch) bool { return b.Cause != success }):
+			finished = append(finished, e)
+		}
+	}
+	return finished
+}

@@ -1,0 +1,51 @@
+package audit
+
+import "bot/soak/scenario"
+
+// checkNothingAfterSignal looks at the events that permit work. A child's
+// run_start is not one: its item_start was.
+func checkNothingAfterSignal(a *audit) {
+	for _, beat := range a.Beats {
+		if beat.Moment == scenario.Hook && beat.Detail == signalled {
+			a.violated("the failure hook of %s ran for a signal", beat.Stage)
+		}
+	}
+	root := a.root.first("signal")
+	if root == nil {
+		return
+	}
+	for _, r := range a.all {
+		own := r.first("signal")
+		for _, e := range r.named("stage_start", "provider_start", "gate_start", "fanout_start", "item_start") {
+			if e.TS.After(root.TS) || own != nil && e.Seq > own.Seq {
+				a.violated("%s: %v follows the signal", r.name, e)
+			}
+		}
+	}
+}
+
+// checkWorkIsRecorded holds what the model and the child processes saw against
+// the record. Work that started with no permit shows here.
+func checkWorkIsRecorded(a *audit) {
+	announced := func(moment scenario.Moment, kind string) {
+		unrecorded := 0
+		for _, beat := range a.Beats {
+			if beat.Moment == moment {
+				unrecorded++
+			}
+		}
+		for _, r := range a.all {
+			if !r.carried {
+				unrecorded -= len(r.named(kind))
+			}
+		}
+		if unrecorded > 0 {
+			a.violated("%d more %s starts were seen than there are %s events", unrecorded, moment, kind)
+		}
+	}
+	announced(scenario.ModelCall, "provider_start")
+	announced(scenario.Gate, "gate_start")
+	if a.root.end() != nil { // a hook is recorded when it ends
+		announced(scenario.Hook, "hook")
+	}
+}
