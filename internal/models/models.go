@@ -31,6 +31,7 @@ type Cast struct {
 	Environ []string // the caller's, without its credentials
 	Masker  *secrets.Masker
 
+	resolver *connect.Resolver
 	scripted providers.Model
 	chosen   map[string][]providers.Model // by intelligence
 }
@@ -43,10 +44,14 @@ func (c *Cast) Models(options assembly.Options) []providers.Model {
 	return c.chosen[options.Intelligence.Value]
 }
 
+// Close lets the renewal of a sign-in finish. Exiting in the middle of one would
+// lose the only token that still works.
+func (c *Cast) Close() { c.resolver.Close() }
+
 // Resolve refuses a plan unless all its agents can be served. It uses no network.
 func Resolve(ctx context.Context, plan *assembly.Plan, config Config) (*Cast, error) {
 	resolver := connect.New(connect.Config{Environ: config.Environ, MaxConnections: config.MaxConnections, UserAgent: "bot/" + build.Current().Version})
-	cast := &Cast{}
+	cast := &Cast{resolver: resolver}
 	var err error
 	if config.Script != "" {
 		cast.scripted, err = loadScript(config.Script, plan)
@@ -56,7 +61,8 @@ func Resolve(ctx context.Context, plan *assembly.Plan, config Config) (*Cast, er
 	if err != nil {
 		return nil, err
 	}
-	cast.Environ, cast.Masker = secrets.Scrub(config.Environ, resolver.Variables()), secrets.NewMasker(config.Environ, resolver.Secrets())
+	cast.Environ, cast.Masker = secrets.Scrub(config.Environ, resolver.Variables()), secrets.NewMasker(config.Environ, nil)
+	resolver.OnSecret(cast.Masker.Add)
 	return cast, nil
 }
 

@@ -1,13 +1,9 @@
 package secrets
 
 import (
-	"bytes"
-	"cmp"
 	"io"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 )
 
 // Marker stands where a secret was.
@@ -17,8 +13,8 @@ const Marker = "[masked secret]"
 // use, and a nil Masker knows none. Mask text before cutting it: half a secret
 // cannot be recognized.
 type Masker struct {
-	adding sync.Mutex
-	known  atomic.Pointer[[]string] // never changed in place; longest first
+	mu    sync.RWMutex
+	known index
 }
 
 // NewMasker knows the resolved secrets and those in environ.
@@ -40,27 +36,36 @@ func (m *Masker) Add(secret string) {
 	if m == nil {
 		return
 	}
-	m.adding.Lock()
-	defer m.adding.Unlock()
-	known := slices.Concat(m.secrets(), spellings(secret))
-	slices.SortFunc(known, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	known = slices.Compact(known)
-	m.known.Store(&known)
-}
-
-func (m *Masker) secrets() []string {
-	if m == nil {
-		return nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, spelling := range spellings(secret) {
+		m.known.add(spelling)
 	}
-	if known := m.known.Load(); known != nil {
-		return *known
-	}
-	return nil
 }
 
 // Finds reports whether s holds a secret.
 func (m *Masker) Finds(s string) bool {
-	return slices.ContainsFunc(m.secrets(), func(secret string) bool { return strings.Contains(s, secret) })
+	if m == nil {
+		return false
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.known.finds(s)
+}
+
+func (m *Masker) longest() int {
+	if m == nil {
+		return 0
+	}
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.known.longest
+}
+
+func (m *Masker) find(data []byte, n int) []span {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.known.find(data, n)
 }
 
 // Mask returns s without its secrets.
@@ -90,26 +95,26 @@ func (m *Masker) Writer(out io.Writer) *Writer { return &Writer{masker: m, out: 
 func (w *Writer) Found() bool { return w.found }
 
 func (w *Writer) Write(p []byte) (int, error) {
-	known := w.masker.secrets()
-	if len(known) == 0 {
+	longest := w.masker.longest()
+	if longest == 0 {
 		return w.out.Write(p)
 	}
 	w.held = append(w.held, p...)
-	return len(p), w.release(known, len(w.held)-len(known[0])+1)
+	return len(p), w.release(len(w.held) - longest + 1)
 }
 
 // Flush writes what was held back.
-func (w *Writer) Flush() error { return w.release(w.masker.secrets(), len(w.held)) }
+func (w *Writer) Flush() error { return w.release(len(w.held)) }
 
 // release writes the first n held bytes. Secrets that overlap share one marker,
 // so that no part of either shows.
-func (w *Writer) release(known []string, n int) error {
+func (w *Writer) release(n int) error {
 	if n <= 0 {
 		return nil
 	}
 	var masked []byte
 	done := w.hidden
-	for _, s := range find(known, w.held, n) {
+	for _, s := range w.masker.find(w.held, n) {
 		if s.start >= done {
 			masked = append(append(masked, w.held[done:s.start]...), Marker...)
 		}
@@ -122,23 +127,4 @@ func (w *Writer) release(known []string, n int) error {
 	_, err := w.out.Write(rest)
 	w.held, w.hidden = w.held[:copy(w.held, w.held[n:])], max(done-n, 0)
 	return err
-}
-
-type span struct{ start, end int }
-
-// find lists, in order, the secrets that start in the first n bytes of data.
-func find(known []string, data []byte, n int) []span {
-	var spans []span
-	for _, secret := range known {
-		needle := []byte(secret)
-		for from := 0; ; from++ {
-			i := bytes.Index(data[from:], needle)
-			if from += i; i < 0 || from >= n {
-				break
-			}
-			spans = append(spans, span{from, from + len(needle)})
-		}
-	}
-	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
-	return spans
 }

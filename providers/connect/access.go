@@ -37,7 +37,7 @@ func (r *Resolver) authorize(ctx context.Context, f *files, model *catalog.Model
 	found, ok := r.keys[model.Provider]
 	if !ok {
 		var err error
-		if found, err = f.findKey(ctx, model.Provider, env); err != nil {
+		if found, err = r.findKey(ctx, f, model.Provider, env); err != nil {
 			return nil, err
 		}
 		r.keys[model.Provider] = found
@@ -58,14 +58,15 @@ func (r *Resolver) authorize(ctx context.Context, f *files, model *catalog.Model
 		return nil, &Error{CredentialMissing, fmt.Sprintf("provider %q cannot be called: %v", model.Provider, err),
 			"correct the value in the environment or under " + string(f.dir)}
 	}
-	if found.command != "" || slices.ContainsFunc(slices.Collect(maps.Values(s.custom)), pifiles.Value.IsCommand) {
+	if found.renew != nil || slices.ContainsFunc(slices.Collect(maps.Values(s.custom)), pifiles.Value.IsCommand) {
 		return s.fresh, nil
 	}
 	return func(context.Context) (*wire.Access, error) { return access, nil }, nil
 }
 
-// fresh runs the commands of models.json again, since they may hand out tokens
-// that expire. Requests that wait at the same time share one run.
+// fresh renews a sign-in that is due, and runs the commands of models.json again,
+// since they may hand out tokens that expire. Requests that wait at the same time
+// share the result.
 func (s *signer) fresh(ctx context.Context) (*wire.Access, error) {
 	asked := time.Now()
 	select {
@@ -85,12 +86,12 @@ func (s *signer) fresh(ctx context.Context) (*wire.Access, error) {
 }
 
 func (s *signer) renew(ctx context.Context) (*wire.Access, error) {
-	if s.key.command == "" {
+	if s.key.renew == nil {
 		return s.sign(ctx, s.key.text)
 	}
-	text, err := s.key.command.Resolve(ctx, s.env)
+	text, err := s.key.renew(ctx)
 	if err != nil {
-		return nil, fmt.Errorf(`its "apiKey" gives nothing, because %w`, err)
+		return nil, err
 	}
 	return s.sign(ctx, text)
 }

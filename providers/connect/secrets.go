@@ -22,6 +22,18 @@ func (r *Resolver) Secrets() []string {
 	return r.secrets.list()
 }
 
+// OnSecret tells mask each of Secrets, and from then on each new one before it
+// is used. Calls of mask do not overlap.
+func (r *Resolver) OnSecret(mask func(secret string)) {
+	r.loaded()
+	r.secrets.mu.Lock()
+	defer r.secrets.mu.Unlock()
+	r.secrets.mask = mask
+	for secret := range r.secrets.all {
+		mask(secret)
+	}
+}
+
 // Variables returns, sorted, the environment variables that Pi's files refer
 // to, other than the likes of HOME and PATH. A file that cannot be used refers
 // to none.
@@ -32,7 +44,10 @@ func (r *Resolver) Variables() []string {
 		names = slices.AppendSeq(append(names, stored.Key.Variables()...), maps.Keys(stored.Env))
 	}
 	for _, listed := range f.catalog.Listed {
-		for _, value := range listed.Values() {
+		for _, value := range listed.Keys() {
+			names = append(names, value.Variables()...)
+		}
+		for _, value := range listed.AllHeaders {
 			names = append(names, value.Variables()...)
 		}
 	}
@@ -60,9 +75,14 @@ func ordinary(name string) bool {
 // read the files that hold them.
 func (r *Resolver) noteSecrets(ctx context.Context, f *files) {
 	note := func(value pifiles.Value, env pifiles.Env) {
-		if !value.IsCommand() {
-			text, _ := value.Resolve(ctx, env) // what gives nothing hides nothing
-			r.secrets.add(text)
+		if value.IsCommand() {
+			return
+		}
+		text, _ := value.Resolve(ctx, env) // what gives nothing hides nothing
+		r.secrets.add(text)
+		r.secrets.add(referredTo(value, env)...)
+		if len(value.Variables()) == 0 {
+			r.secrets.add(string(value)) // as the file spells it
 		}
 	}
 	for _, stored := range f.stored {
@@ -75,19 +95,32 @@ func (r *Resolver) noteSecrets(ctx context.Context, f *files) {
 		}
 	}
 	for _, listed := range f.catalog.Listed {
-		note(listed.APIKey, r.env)
+		for _, value := range listed.Keys() {
+			note(value, r.env)
+		}
+		for name, value := range listed.AllHeaders {
+			if !value.IsCommand() {
+				text, _ := value.Resolve(ctx, r.env)
+				r.secrets.add(headerSecrets(name, value, text, r.env)...)
+			}
+		}
 	}
 }
 
 // headerSecrets returns the parts of a resolved header that may be secret.
-func headerSecrets(name string, value pifiles.Value, text string, env pifiles.Env) (secrets []string) {
+func headerSecrets(name string, value pifiles.Value, text string, env pifiles.Env) []string {
 	if value.IsCommand() || namesSecret(name) {
 		return []string{text, text[strings.LastIndexByte(text, ' ')+1:]} // also without a scheme such as Bearer
 	}
+	return referredTo(value, env)
+}
+
+// referredTo returns what a value's variables hold.
+func referredTo(value pifiles.Value, env pifiles.Env) (texts []string) {
 	for _, variable := range slices.DeleteFunc(value.Variables(), ordinary) {
-		secrets = append(secrets, env[variable])
+		texts = append(texts, env[variable])
 	}
-	return secrets
+	return texts
 }
 
 func namesSecret(name string) bool {
@@ -104,8 +137,9 @@ func maskable(secrets []string) []string {
 }
 
 type secretSet struct {
-	mu  sync.Mutex
-	all map[string]struct{}
+	mu   sync.Mutex
+	all  map[string]struct{}
+	mask func(string)
 }
 
 func (s *secretSet) add(secrets ...string) {
@@ -115,7 +149,12 @@ func (s *secretSet) add(secrets ...string) {
 		s.all = map[string]struct{}{}
 	}
 	for _, secret := range secrets {
-		s.all[secret] = struct{}{}
+		if _, known := s.all[secret]; known || len(secret) < shortestSecret {
+			continue
+		}
+		if s.all[secret] = struct{}{}; s.mask != nil {
+			s.mask(secret)
+		}
 	}
 }
 

@@ -27,13 +27,33 @@ type Credential struct {
 	Key Value `json:"key"`
 	Env Env   `json:"env"` // beats the process's environment
 
-	Access  string  `json:"access"`
-	Refresh string  `json:"refresh"`
-	Expires float64 `json:"expires"` // epoch milliseconds
+	Tokens
 }
 
-// staleLock is the age at which Pi's lock counts as abandoned.
-const staleLock = 30 * time.Second
+// Tokens are an OAuth sign-in. Its times are epoch milliseconds.
+type Tokens struct {
+	Access  string  `json:"access"`
+	Refresh string  `json:"refresh"`
+	Expires float64 `json:"expires"`
+	// Only a sign-in that bot made has these.
+	Issued   float64 `json:"issued,omitempty"`
+	ClientID string  `json:"clientId,omitempty"`
+}
+
+// MarshalJSON writes the fields of the credential's type: Pi wants all of a
+// sign-in's, even if empty.
+func (c Credential) MarshalJSON() ([]byte, error) {
+	entry := struct {
+		Type string `json:"type"`
+		Key  Value  `json:"key,omitempty"`
+		Env  Env    `json:"env,omitempty"`
+		*Tokens
+	}{c.Type, c.Key, c.Env, nil}
+	if c.Type == OAuth {
+		entry.Tokens = &c.Tokens
+	}
+	return encode(entry)
+}
 
 // ReadAuth returns the stored credentials by provider. It writes nothing.
 //
@@ -45,7 +65,7 @@ func (d Dir) ReadAuth(ctx context.Context) (map[string]Credential, error) {
 		if fault, ok := errors.AsType[*Error](err); stored != nil || ok && fault.Unsafe {
 			return stored, err
 		}
-		lock, err := os.Lstat(d.AuthPath() + ".lock")
+		lock, err := os.Lstat(d.AuthPath() + lockSuffix)
 		if err != nil || time.Since(lock.ModTime()) > staleLock || time.Since(began) > staleLock {
 			return d.readAuth() // the writer may have finished just now
 		}
@@ -58,22 +78,36 @@ func (d Dir) ReadAuth(ctx context.Context) (map[string]Credential, error) {
 }
 
 func (d Dir) readAuth() (map[string]Credential, error) {
-	data, err := d.read(d.AuthPath(), maxAuth)
-	if err != nil {
+	entries, err := d.readEntries()
+	if entries == nil {
 		return nil, err
-	}
-	if blank(data) {
-		return nil, nil
-	}
-	var entries map[string]json.RawMessage
-	if err := jsonfile.Decode(data, &entries); err != nil {
-		return nil, corrupt(d.AuthPath(), err)
 	}
 	stored, err := decodeEach[Credential](entries)
 	if err != nil {
 		return nil, corrupt(d.AuthPath(), err)
 	}
 	return stored, nil
+}
+
+func (d Dir) readEntries() (members, error) {
+	data, err := d.read(d.AuthPath(), maxAuth)
+	if err != nil {
+		return nil, err
+	}
+	return d.decodeEntries(data)
+}
+
+func (d Dir) decodeEntries(data []byte) (entries members, err error) {
+	if blank(data) {
+		return nil, nil
+	}
+	if err = jsonfile.Decode(data, &entries); err == nil && entries == nil {
+		err = errors.New("it must be an object")
+	}
+	if err != nil {
+		return nil, corrupt(d.AuthPath(), err)
+	}
+	return entries, nil
 }
 
 func blank(data []byte) bool { return len(bytes.TrimSpace(jsonfile.TrimBOM(data))) == 0 }

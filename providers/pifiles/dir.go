@@ -1,4 +1,4 @@
-// Package pifiles reads the files that bot shares with Pi: auth.json and
+// Package pifiles keeps the files that bot shares with Pi: auth.json and
 // models.json in Pi's agent directory.
 package pifiles
 
@@ -20,6 +20,9 @@ import (
 const (
 	maxAuth   = 1 << 20
 	maxModels = 16 << 20
+
+	privateDir  = fs.ModeDir | 0o700
+	privateFile = 0o600
 )
 
 // Error is a Pi file or directory that cannot be used.
@@ -68,10 +71,10 @@ func (d Dir) ModelsPath() string { return filepath.Join(string(d), "models.json"
 // read returns a file that only this account can have written. A missing
 // file is empty.
 func (d Dir) read(path string, limit int64) ([]byte, error) {
-	if found, err := inspect(string(d), fs.ModeDir|0o700); !found || err != nil {
+	if found, err := inspect(string(d), privateDir); !found || err != nil {
 		return nil, err
 	}
-	if found, err := inspect(path, 0o600); !found || err != nil {
+	if found, err := inspect(path, privateFile); !found || err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
@@ -109,22 +112,14 @@ func inspect(path string, want fs.FileMode) (found bool, err error) {
 		unsafe.Cause = path + " is not a " + kind
 	case int(stat.Uid) != os.Geteuid():
 		unsafe.Cause = path + " belongs to another account"
-		unsafe.Action = fmt.Sprintf("if you trust it, run: chown %d %s", os.Geteuid(), shellWord(path))
+		unsafe.Action = fmt.Sprintf("if you trust it, run: chown %d %s", os.Geteuid(), text.ShellWord(path))
 	case info.Mode().Perm() != want.Perm():
 		unsafe.Cause = fmt.Sprintf("%s has mode %04o, not %04o", path, info.Mode().Perm(), want.Perm())
-		unsafe.Action = fmt.Sprintf("run: chmod %o %s", want.Perm(), shellWord(path))
+		unsafe.Action = fmt.Sprintf("run: chmod %o %s", want.Perm(), text.ShellWord(path))
 	default:
 		return true, nil
 	}
 	return true, unsafe
-}
-
-func shellWord(s string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
-	if strings.Trim(s, plain) == "" {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
 func unreadable(path string, err error) *Error {

@@ -21,6 +21,7 @@ type Provider struct {
 	API            string           `json:"api"`
 	APIKey         Value            `json:"apiKey"`
 	AuthHeader     bool             `json:"authHeader"`
+	OAuthClient    *OAuthClient     `json:"oauthClient"`
 	Headers        map[string]Value `json:"headers"`
 	Compat         json.RawMessage  `json:"compat"`
 	Models         []Model          `json:"models"`
@@ -76,7 +77,7 @@ func parseModels(data []byte) (map[string]Provider, error) {
 		return nil, err
 	}
 	for _, id := range slices.Sorted(maps.Keys(listed)) {
-		if err := listed[id].validate(); err != nil {
+		if err := listed[id].validate(id); err != nil {
 			return nil, fmt.Errorf("provider %q: %w", id, err)
 		}
 	}
@@ -104,7 +105,12 @@ func uncomment(data []byte) ([]byte, error) {
 	return plain, nil
 }
 
-func (p Provider) validate() error {
+func (p Provider) validate(id string) error {
+	if p.OAuthClient != nil {
+		if err := p.OAuthClient.validate(id); err != nil {
+			return fmt.Errorf("oauthClient: %w", err)
+		}
+	}
 	if err := fits("compat", p.Compat, &wire.Compat{}); err != nil {
 		return err
 	}
@@ -150,11 +156,21 @@ func fits(name string, raw json.RawMessage, shape any) error {
 	return nil
 }
 
-// Values lists the provider's key and every header, at whatever level.
-func (p Provider) Values() []Value {
-	values := slices.AppendSeq([]Value{p.APIKey}, maps.Values(p.Headers))
-	for _, model := range slices.AppendSeq(slices.Clone(p.Models), maps.Values(p.ModelOverrides)) {
-		values = slices.AppendSeq(values, maps.Values(model.Headers))
+// Keys lists the provider's values that are secret whatever they hold.
+func (p Provider) Keys() []Value {
+	if p.OAuthClient == nil {
+		return []Value{p.APIKey}
 	}
-	return values
+	return []Value{p.APIKey, p.OAuthClient.ClientSecret}
+}
+
+// AllHeaders yields the provider's headers, at whatever level.
+func (p Provider) AllHeaders(yield func(string, Value) bool) {
+	for _, model := range slices.AppendSeq(append([]Model{{Headers: p.Headers}}, p.Models...), maps.Values(p.ModelOverrides)) {
+		for name, value := range model.Headers {
+			if !yield(name, value) {
+				return
+			}
+		}
+	}
 }

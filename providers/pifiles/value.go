@@ -34,6 +34,14 @@ func ParseEnv(environ []string) Env {
 // $NAME and ${NAME} are variables and $$ and $! are escapes.
 type Value string
 
+// Literal is the value that stands for text itself.
+func Literal(text string) Value {
+	if text = strings.ReplaceAll(text, "$", "$$"); strings.HasPrefix(text, "!") {
+		text = "$" + text
+	}
+	return Value(text)
+}
+
 // IsCommand reports whether resolving the value runs a command.
 func (v Value) IsCommand() bool { return strings.HasPrefix(string(v), "!") }
 
