@@ -78,7 +78,7 @@ func (c *check) checkChecklist() {
 
 func (c *check) checkSchema() {
 	if c.node.Schema == nil {
-		c.checkGates(c.node.Gates)
+		c.awaitGates()
 		return
 	}
 	copied := c.output.Path
@@ -97,7 +97,7 @@ func (c *check) checkSchema() {
 		if problems != "" {
 			found = finding{prompt.SchemaFailed(problems), "the output does not match its schema: " + problems}
 		}
-		c.conclude("schema", "schema", found, func() { c.checkGates(c.node.Gates) })
+		c.conclude("schema", "schema", found, c.awaitGates)
 	})
 }
 
@@ -122,11 +122,20 @@ func (c *check) sendBack(found finding) {
 	c.End(messages.Failed(record.Exhausted, found.reason))
 }
 
-func (c *check) checkGates(gates []assembly.Executable) {
-	if len(gates) == 0 {
+// awaitGates waits its turn where the operator bounds gates. No clock runs
+// meanwhile, and the place goes back when this actor ends.
+func (c *check) awaitGates() {
+	switch {
+	case len(c.node.Gates) == 0:
 		c.End(messages.Succeeded())
-		return
+	case c.Places.Gates == 0:
+		c.checkGates(c.node.Gates)
+	default:
+		c.await(messages.Admit{Gates: true}, func(messages.Ticket) { c.checkGates(c.node.Gates) }, c.End)
 	}
+}
+
+func (c *check) checkGates(gates []assembly.Executable) {
 	gate := gates[0]
 	x := execution{
 		file: gate, args: []string{c.scratch.Output}, capture: c.capturePath(gateCaptureName(gate, c.node)),

@@ -5,7 +5,6 @@ package actors
 
 import (
 	"errors"
-	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
@@ -14,6 +13,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"bot/assembly"
+	"bot/internal/budget"
+	"bot/internal/control"
 	"bot/internal/files"
 	"bot/internal/record"
 	"bot/internal/resume"
@@ -44,6 +45,11 @@ type Setup struct {
 	Places  Places
 	Fanout  FanoutRules
 
+	Budget   budget.Limits
+	SpendDir string // the home's daybook
+	MaxStall int    // repeats in a row with one output that end a LOOP; 0 is no limit
+	Control  *control.Channel
+
 	// Observe sees every batch of events once it is written. It must not block.
 	Observe func([]record.Entry)
 	// LockLost tells of a run lock that can no longer be held.
@@ -51,7 +57,10 @@ type Setup struct {
 }
 
 // Places bounds what may be in flight at once, run-wide.
-type Places struct{ Requests, Processes int }
+type Places struct {
+	Requests, Processes int
+	Gates               int // 0 is no bound of their own
+}
 
 // FanoutRules are the operator's, for every FANOUT.
 type FanoutRules struct {
@@ -87,12 +96,7 @@ type Result struct {
 func Execute(system *supervision.System, signals *supervision.Signals, setup *Setup) Result {
 	f := newFamily(setup)
 	f.Spawner.Warm()
-	lost := make(chan error, 2)
-	serve := func(name string, service supervision.Behavior) *actor.PID {
-		return system.Start(service, func(done messages.Done) { lost <- fmt.Errorf("the %s stopped: %s", name, done.Reason) })
-	}
-	f.journal = serve("journal", &journal{rootDir: f.Dir, observe: f.Observe})
-	f.governor = serve("governor", &governor{requests: quota{f.Places.Requests}, processes: quota{f.Places.Processes}})
+	lost := f.startServices(system)
 
 	workdir, ended := f.Plan.Workdir, make(chan messages.Done, 1)
 	root := newRun(frame{family: f, dir: f.Dir, flow: f.Plan.Entry, depth: assembly.RootDepth, workspace: workdir, workdir: workdir}, f.Start, f.Request)

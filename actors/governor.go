@@ -22,17 +22,22 @@ const fallbackPatience = 10 * time.Second
 // leaves, so no depth of nesting can deadlock on it.
 type governor struct {
 	supervision.Life
-	requests, processes quota
+	requests, processes, gates quota
 
 	drained *messages.Ending
-	lanes   map[string]*lane // by provider; "" is for processes
+	lanes   map[laneKey]*lane
 	places  map[messages.Ticket]*place
 }
 
 // quota counts the places still free.
 type quota struct{ free int }
 
-// lane is the queue for one provider.
+type laneKey struct {
+	provider string
+	gates    bool
+}
+
+// lane is the queue for one provider, for processes, or for gates.
 type lane struct {
 	quota   *quota
 	window  throttle.Window
@@ -49,7 +54,7 @@ type place struct {
 }
 
 func (g *governor) Start() {
-	g.lanes = map[string]*lane{"": {quota: &g.processes}}
+	g.lanes = map[laneKey]*lane{{}: {quota: &g.processes}, {gates: true}: {quota: &g.gates}}
 	g.places = map[messages.Ticket]*place{}
 }
 
@@ -70,13 +75,14 @@ func (g *governor) Handle(message any) {
 }
 
 func (g *governor) enqueue(m messages.Admit) {
-	if g.lanes[m.Provider] == nil {
-		g.lanes[m.Provider] = &lane{quota: &g.requests}
+	key := laneKey{m.Provider, m.Gates}
+	if g.lanes[key] == nil {
+		g.lanes[key] = &lane{quota: &g.requests}
 	}
 	if m.Caller == nil {
 		m.Caller = &throttle.Caller{}
 	}
-	p := &place{Admit: m, lane: g.lanes[m.Provider]}
+	p := &place{Admit: m, lane: g.lanes[key]}
 	p.queued = p.lane.waiting.PushBack(p)
 	g.places[m.Ticket] = p
 }

@@ -16,6 +16,7 @@ type loop struct {
 	job  job
 
 	repeats int
+	same    int // repeats in a row with the latest output
 	endedBy string
 	reason  string
 	outputs []record.Artifact
@@ -29,6 +30,9 @@ func (l *loop) repeat(previous []record.Artifact) {
 }
 
 func (l *loop) repeated(done messages.Done) {
+	if l.same++; !done.OK() || l.repeats == 1 || done.Outputs[0].SHA256 != l.outputs[0].SHA256 {
+		l.same = 1
+	}
 	l.outputs, l.reason = handOn(done, l.node.Name), done.Decision.Reason
 	switch {
 	case !done.OK():
@@ -36,6 +40,8 @@ func (l *loop) repeated(done messages.Done) {
 	case done.Decision.Value == "stop":
 		l.endedBy = "stop"
 		l.End(done.Ending)
+	case l.repeats < l.node.Repeat && l.MaxStall > 0 && l.same >= max(l.MaxStall, 2):
+		l.End(messages.Failed(record.Rejected, fmt.Sprintf("the loop stalled: %d repeats in a row gave the same output (--max-stall %d)", l.same, l.MaxStall)))
 	case l.repeats < l.node.Repeat:
 		l.repeat(done.Outputs)
 	case l.node.Question == "":

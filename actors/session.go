@@ -46,6 +46,9 @@ type session struct {
 	clock *supervision.Clock
 	busy  int // model calls, backoffs and tools in flight: what the clock measures
 	idle  messages.Ticket
+
+	paused bool
+	notes  []string // the operator's, not yet heard
 }
 
 func newSession(f *frame, s *site, b *briefing, first messages.Say) *session {
@@ -67,12 +70,18 @@ func (s *session) Start() {
 }
 
 func (s *session) Handle(message any) {
-	if say, ok := message.(messages.Say); ok && s.Working() {
-		s.Forget(s.idle)
-		s.say, s.controls.Asking, s.decided = say, say.Asking, tools.Decision{}
-		s.add(providers.User(say.Text))
-		s.request()
+	if !s.Working() {
+		return
 	}
+	say, ok := message.(messages.Say)
+	if !ok {
+		s.steer(message)
+		return
+	}
+	s.Forget(s.idle)
+	s.say, s.controls.Asking, s.decided = say, say.Asking, tools.Decision{}
+	s.add(providers.User(say.Text))
+	s.request()
 }
 
 func (s *session) add(message *providers.Message) {
@@ -84,11 +93,18 @@ func (s *session) add(message *providers.Message) {
 // function it returns is called.
 func (s *session) onTheClock() (done func()) {
 	s.busy++
-	s.clock.Run()
+	s.setClock()
 	return func() {
-		if s.busy--; s.busy == 0 {
-			s.clock.Stop()
-		}
+		s.busy--
+		s.setClock()
+	}
+}
+
+func (s *session) setClock() {
+	if s.busy > 0 && !s.paused {
+		s.clock.Run()
+	} else {
+		s.clock.Stop()
 	}
 }
 
@@ -107,7 +123,11 @@ func (s *session) answered(reply *providers.Message) {
 		s.stop()
 		return
 	}
-	s.proceed(messages.Append{Facts: facts, Purpose: messages.Finishing}, func() { s.runCalls(turn) })
+	purpose := messages.Spending // calls are of no use unless another request may follow
+	if s.endsRound(turn) {
+		purpose = messages.Finishing
+	}
+	s.proceed(messages.Append{Facts: facts, Purpose: purpose}, func() { s.runCalls(turn) })
 }
 
 // cutShort goes on after a turn that hit the output limit. None of its calls run.
@@ -135,6 +155,10 @@ func (s *session) stop() {
 	case tools.Fault.Name:
 		s.giveUp("fault.txt", messages.Broken(record.Fault, s.decided.Reason))
 	default:
+		if len(s.notes) > 0 { // there might be no next turn otherwise
+			s.request()
+			return
+		}
 		s.idle = s.Idle(func() { s.End(messages.Succeeded()) })
 		s.Tell(messages.Stopped{Todo: s.controls.Todo(), Decision: messages.Decision{Value: s.decided.Decision, Reason: s.reason(s.decided.Reason)}})
 	}

@@ -71,6 +71,7 @@ func (s *session) fallBack(reason string) {
 }
 
 func (s *session) call(place messages.Ticket) {
+	s.hearNotes()
 	model, transcript, unwritten := s.model(), s.transcript(), s.unwritten
 	request := &providers.Request{
 		System: s.briefing.system, Tools: s.briefing.offered(s.controls.Asking), Messages: s.history.Messages(),

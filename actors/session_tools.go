@@ -76,6 +76,8 @@ func (s *session) gaveUp() bool {
 	return s.decided.Tool == tools.Refuse.Name || s.decided.Tool == tools.Fault.Name
 }
 
+func (s *session) endsRound(t *turn) bool { return s.gaveUp() || t.finals == len(t.calls) }
+
 // runCalls starts what can start. Neighbouring commands and subflow batches run
 // at once; a file tool runs alone, so it sees what the calls before it did.
 func (s *session) runCalls(t *turn) {
@@ -116,7 +118,7 @@ func (s *session) callsDone(t *turn) {
 	}
 	switch {
 	case s.endsOn(nil):
-	case s.gaveUp() || t.finals == len(t.calls):
+	case s.endsRound(t):
 		s.stop()
 	default:
 		s.request()

@@ -13,6 +13,8 @@ type Admit struct {
 	Ticket Ticket
 	// Provider is the provider of a model request; "" asks to start a process.
 	Provider string
+	// Gates asks instead for a turn at running a stage's gates.
+	Gates bool
 	// Caller is the session's history with the provider. Only the governor looks inside.
 	Caller *throttle.Caller
 	// CanFallBack has the sender refused sooner by a provider that serves no one.

@@ -88,6 +88,9 @@ type Ticket struct {
 	ID   uint64
 }
 
+// Withdraw says that the asker was interrupted, and needs its answer now.
+type Withdraw struct{ Ticket Ticket }
+
 // Reply is the answer to a question, or the result of work done off a mailbox.
 type Reply struct {
 	ID    uint64

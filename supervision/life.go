@@ -172,6 +172,11 @@ func (l *Life) Interrupt(ending messages.Ending) {
 		l.stopWork()
 		l.work, l.stopWork = nil, nil
 	}
+	for id, t := range l.tasks {
+		if t.asked != nil {
+			l.Send(t.asked, messages.Withdraw{Ticket: messages.Ticket{From: l.Self(), ID: id}})
+		}
+	}
 	l.setDeadlines()
 }
 

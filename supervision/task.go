@@ -30,6 +30,7 @@ var (
 type task struct {
 	then     func(any, error)
 	patience Patience
+	asked    *actor.PID // of a question
 	timer    *time.Timer
 	deadline time.Time
 }
@@ -57,6 +58,7 @@ func (l *Life) Do(work func() error, then func(error)) {
 func Ask[T any](b Living, to *actor.PID, patience Patience, ask func(messages.Ticket) any, then func(T, error)) messages.Ticket {
 	l := b.life()
 	ticket := expect(l, patience, then)
+	l.tasks[ticket.ID].asked = to
 	l.Send(to, ask(ticket))
 	return ticket
 }

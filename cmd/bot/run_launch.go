@@ -2,7 +2,6 @@ package main
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +9,7 @@ import (
 	"bot/assembly"
 	"bot/internal/birth"
 	"bot/internal/cli"
+	"bot/internal/control"
 	"bot/internal/failure"
 	"bot/internal/heap"
 	"bot/internal/models"
@@ -24,7 +24,6 @@ import (
 // launch is an accepted run on its way to the actors.
 type launch struct {
 	cmd     *cobra.Command
-	system  func() *supervision.System
 	inv     invocation
 	options *runOptions
 	plan    *assembly.Plan
@@ -33,14 +32,6 @@ type launch struct {
 	choice resume.Choice // of this resume, or of any that continues a trial
 	donor  string
 	carry  *resume.Plan
-}
-
-// startSystem builds the actor system beside the reading of the assembly, which
-// hides most of the milliseconds that it takes.
-func startSystem() func() *supervision.System {
-	system := sync.OnceValue(func() *supervision.System { return supervision.NewSystem(supervision.Logger()) })
-	go system()
-	return system
 }
 
 func (l launch) run() error {
@@ -54,16 +45,24 @@ func (l launch) run() error {
 	if err != nil {
 		return err
 	}
+	limits, err := l.options.budget.limits(cast)
+	if err != nil {
+		return err
+	}
 	signals := supervision.CatchSignals()
 	unborn, err := birth.Prepare(l.inv.home, l.plan, l.request)
 	if err != nil {
 		return err
 	}
+	// Some filesystems hold no sockets. The run is still worth running, and a
+	// command to it says that it cannot be reached.
+	channel, _ := control.Listen(l.inv.home.Control(unborn.Name))
 	setup := &actors.Setup{
 		Plan: l.plan, Dir: unborn.Dir, Scratch: unborn.Scratch, Start: unborn.Start, Request: unborn.Request, IDFile: l.options.idFile, Resume: l.carry,
 		Models: cast.Models, Environ: cast.Environ, Masker: cast.Masker,
 		Spawner: process.NewSpawner(unborn.Dir + "/" + record.GroupsDir),
 		Places:  places, Fanout: l.options.fanoutRules(), LockLost: unborn.Lost(),
+		Budget: limits, SpendDir: l.inv.home.Spend(), MaxStall: l.options.budget.maxStall.value, Control: channel,
 	}
 	setup.Start.ContinuedFrom, setup.Start.Redo, setup.Start.Flags = l.donor, l.choice.Redo, l.keptSettings()
 	setup.Start.Correlation = l.options.correlation.String()
@@ -73,7 +72,8 @@ func (l launch) run() error {
 	display := newStageDisplay(l.cmd, unborn.Dir)
 	setup.Observe = display.observe
 
-	result := actors.Execute(l.system(), signals, setup)
+	result := actors.Execute(supervision.NewSystem(supervision.Logger()), signals, setup)
+	channel.Close()
 	if result.Start == nil {
 		return unborn.Fail(failure.Filesystem("start the run: %s", result.Ending.Reason))
 	}

@@ -22,6 +22,7 @@ const (
 type runOptions struct {
 	idFile, script string
 	correlation    request.Correlation
+	budget         budgetOptions
 
 	width, maxFailed, maxStreak, maxRequests, tryItems wholeNumber
 }
@@ -44,6 +45,7 @@ func takeRunOptions(cmd *cobra.Command) *runOptions {
 	flags.Var(&o.maxRequests, "max-requests", "keep at most `N` model requests in flight")
 	flags.Var(&o.tryItems, "try-items", "run only `N` more FANOUT items, as a trial that a resume carries")
 	keepOnResume(flags, "width", "max-failed", "max-streak", "max-requests")
+	o.budget.take(flags)
 	return o
 }
 
@@ -62,7 +64,7 @@ func (o *runOptions) places() actors.Places {
 	limit := unix.Rlimit{Cur: 256}
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // the smallest usual limit stands in
 	share := max((int(min(limit.Cur, math.MaxInt32))-reserved)/4, 1)
-	places := actors.Places{Requests: share, Processes: share}
+	places := actors.Places{Requests: share, Processes: share, Gates: o.budget.maxGates.value}
 	if o.maxRequests.given {
 		places.Requests = min(share, o.maxRequests.value)
 	}

@@ -48,7 +48,7 @@ options. Give --in, a slot or an option again to replace it.`,
 	flags.BoolVar(&r.acceptChanges, "accept-changes", false, "carry finished work although the assembly has changed")
 	_ = cmd.RegisterFlagCompletionFunc("carry", cobra.FixedCompletions([]string{"prefix", "all"}, cobra.ShellCompDirectiveNoFileComp)) // declared just above
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		l := launch{cmd: cmd, system: startSystem(), options: options}
+		l := launch{cmd: cmd, options: options}
 		var err error
 		if l.inv, _, err = parseResumed(cmd, args, r.targetOf); err != nil {
 			return err

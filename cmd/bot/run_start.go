@@ -29,7 +29,6 @@ A slot that the assembly declares is given as --SLOT PATH.`,
 	takeLadder(cmd)
 	options := takeRunOptions(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		system := startSystem()
 		inv, err := parseInvocation(cmd, args)
 		if err != nil {
 			return err
@@ -44,7 +43,7 @@ A slot that the assembly declares is given as --SLOT PATH.`,
 			return err
 		}
 		choice := resume.Choice{All: options.tryItems.given} // a trial is there to be carried
-		return launch{cmd: cmd, system: system, inv: inv, options: options, plan: plan, request: asked, choice: choice}.run()
+		return launch{cmd: cmd, inv: inv, options: options, plan: plan, request: asked, choice: choice}.run()
 	}
 	return cmd
 }

@@ -54,6 +54,12 @@ func baseDir(variable, fallback string) (dir string, ok bool) {
 // Runs is the directory of runs.
 func (h Home) Runs() string { return filepath.Join(h.Dir, "runs") }
 
+// Spend is the directory where runs enter what they cost, day by day.
+func (h Home) Spend() string { return filepath.Join(h.Dir, "spend") }
+
+// Control is the socket on which the named run takes commands while it lives.
+func (h Home) Control(name string) string { return filepath.Join(h.Dir, "control", name) }
+
 // RunDir is the directory of the named run.
 func (h Home) RunDir(name string) string { return filepath.Join(h.Dir, "runs", name) }
 

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
+	"maps"
 	"slices"
 
 	"bot/assembly"
@@ -47,6 +49,11 @@ func (c *Cast) Models(options assembly.Options) []providers.Model {
 // Close lets the renewal of a sign-in finish. Exiting in the middle of one would
 // lose the only token that still works.
 func (c *Cast) Close() { c.resolver.Close() }
+
+// All yields every model that the run may call.
+func (c *Cast) All() iter.Seq[providers.Model] {
+	return slices.Values(slices.Concat(slices.Collect(maps.Values(c.chosen))...))
+}
 
 // Resolve refuses a plan unless all its agents can be served. It uses no network.
 func Resolve(ctx context.Context, plan *assembly.Plan, config Config) (*Cast, error) {

@@ -112,3 +112,6 @@ func wholeCharacters(head []byte) []byte {
 	}
 	return head
 }
+
+// OperatorNote passes on what the person running the work has to say.
+func OperatorNote(note string) string { return feedback("operator-note", note) }

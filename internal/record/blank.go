@@ -37,6 +37,12 @@ func blank(kind string) Event {
 		return new(Compaction)
 	case "fallback":
 		return new(Fallback)
+	case "budget_spent":
+		return new(BudgetSpent)
+	case "steered":
+		return new(Steered)
+	case "note_given":
+		return new(NoteGiven)
 	case "tool_call":
 		return new(ToolCall)
 	case "gate_start":

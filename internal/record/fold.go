@@ -121,7 +121,7 @@ func (f *Fold) add(event Event) error {
 			return f.reportItem(e)
 		}
 		return f.work(e.At, e)
-	case *Prompt, *ProviderStart, *Turn, *ProviderRetry, *Compaction, *Fallback, *ToolCall, *GateStart, *Check, *Hook, *Unreconciled, *StageEnd:
+	case *Prompt, *ProviderStart, *Turn, *ProviderRetry, *Compaction, *Fallback, *NoteGiven, *ToolCall, *GateStart, *Check, *Hook, *Unreconciled, *StageEnd:
 		return f.work(event.(located).where(), event)
 	default:
 		return f.addContainer(event)

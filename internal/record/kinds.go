@@ -16,6 +16,9 @@ func (*Turn) Kind() string             { return "turn" }
 func (*ProviderRetry) Kind() string    { return "provider_retry" }
 func (*Compaction) Kind() string       { return "compaction" }
 func (*Fallback) Kind() string         { return "fallback" }
+func (*BudgetSpent) Kind() string      { return "budget_spent" }
+func (*Steered) Kind() string          { return "steered" }
+func (*NoteGiven) Kind() string        { return "note_given" }
 func (*ToolCall) Kind() string         { return "tool_call" }
 func (*GateStart) Kind() string        { return "gate_start" }
 func (*Check) Kind() string            { return "check" }
