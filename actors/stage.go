@@ -31,6 +31,7 @@ type stage struct {
 	loan     *scratch.Loan // of its skills
 
 	opened, held, warned, asking bool
+	failing                      bool
 	session                      *actor.PID
 	overflow                     *messages.Ending // found by the tmp watcher
 	output                       *record.Artifact // the current attempt's copy
@@ -113,8 +114,9 @@ func (s *stage) begin() {
 }
 
 // overflowed cuts short whatever the stage is waiting for; that then fails it.
+// A stage that has already failed keeps its ending, and its failure hook.
 func (s *stage) overflowed(done messages.Done) {
-	if !done.OK() {
+	if !done.OK() && !s.failing {
 		s.overflow = &done.Ending
 		s.Interrupt(done.Ending)
 	}

@@ -51,6 +51,7 @@ func (s *stage) seal() {
 // fail keeps whatever output there is, and runs `failure`, whose own troubles
 // never change the ending.
 func (s *stage) fail(failed messages.Done) {
+	s.failing = true
 	ending, at, kept := s.blame(failed.Ending, s.at), s.at, s.output
 	_, cancelled := s.Cancelled()
 	hook := s.node.Failure

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 //
 // In a script, $BOT_HOME is $WORK/home and $PI_CODING_AGENT_DIR is $WORK/pi,
 // both private if the script has files there; $REPO is this repository; and a
-// file that starts with #! is executable. There are two more commands:
+// file that starts with #! is executable. Beside withRunCommands' there are:
 //
 //	exits CODE PROGRAM [ARG...]  like exec, and requires that exit code
 //	lastrun VAR                  sets $VAR to the newest run's directory
@@ -53,7 +53,7 @@ func scriptParams(scripts ...string) testscript.Params {
 	return testscript.Params{
 		Files:               scripts,
 		Setup:               isolate,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "lastrun": lastRun},
+		Cmds:                withRunCommands(scriptCommands{"exits": exits, "lastrun": lastRun}),
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		UpdateScripts:       os.Getenv("UPDATE_SCRIPTS") != "",
