@@ -180,6 +180,9 @@ func (f *family) blame(ending messages.Ending, at record.At) messages.Ending {
 	if !ending.OK() && ending.At.Stage == "" {
 		ending.At = at
 	}
+	if len(ending.Reason) > record.MaxReason {
+		ending.ReasonBytes = max(ending.ReasonBytes, len(ending.Reason))
+	}
 	ending.Reason = f.reason(ending.Reason)
 	return ending
 }

@@ -8,6 +8,7 @@ import (
 	"bot/internal/files"
 	"bot/internal/prompt"
 	"bot/internal/record"
+	"bot/internal/text"
 	"bot/internal/throttle"
 	"bot/internal/tools"
 	"bot/messages"
@@ -159,6 +160,9 @@ func (s *session) stop() {
 			s.request()
 			return
 		}
+		if s.endsOn(nil) { // a turn that lands after the timeout has no session to go back to
+			return
+		}
 		s.idle = s.Idle(func() { s.End(messages.Succeeded()) })
 		s.Tell(messages.Stopped{Todo: s.controls.Todo(), Decision: messages.Decision{Value: s.decided.Decision, Reason: s.reason(s.decided.Reason)}})
 	}
@@ -166,7 +170,11 @@ func (s *session) stop() {
 
 func (s *session) giveUp(captureName string, ending messages.Ending) {
 	capture := s.path(s.say.At.AttemptDir() + "/checks/" + captureName)
-	s.step(func() error { return files.Write(capture, []byte(s.Masker.Mask(ending.Reason))) }, func() {
+	whole := s.Masker.Mask(ending.Reason)
+	if len(whole) > record.MaxReason {
+		ending.Reason, ending.ReasonBytes = text.Prefix(whole, record.MaxReason), len(whole)
+	}
+	s.step(func() error { return files.Write(capture, []byte(whole)) }, func() {
 		s.capture = capture
 		s.End(ending)
 	})

@@ -109,7 +109,8 @@ func encodeResult(dir string, result actors.Result) ([]byte, error) {
 		data.Carried = &resultCarried{len(done.Stages), true, append([]record.At{}, done.Stages...), done.Containers, done.Items}
 	}
 	if ending.Reason != "" {
-		data.Reason = &resultReason{text.Prefix(ending.Reason, record.MaxReason), len(ending.Reason), len(ending.Reason) > record.MaxReason}
+		shown, size := text.Prefix(ending.Reason, record.MaxReason), max(len(ending.Reason), ending.ReasonBytes)
+		data.Reason = &resultReason{shown, size, size > len(shown)}
 	}
 	if output := result.Output; output != nil {
 		data.Output = &resultOutput{Path: output.Ref(dir).Path, Extension: strings.TrimPrefix(output.Ext, "."), Bytes: output.Bytes, SHA256: output.SHA256}

@@ -133,7 +133,7 @@ func (f *Fold) reportItem(e *SubflowCall) error {
 			return fmt.Errorf("has cause %q where the item_done has %q", e.Cause, item.Cause)
 		}
 	case e.Exit != nil && (e.Started || e.CarriedFrom != ""):
-		fanout.settle(item, Outcome{*e.Exit, e.Cause, e.Reason}, e.CarriedFrom)
+		fanout.settle(item, Outcome{Exit: *e.Exit, Cause: e.Cause, Reason: e.Reason}, e.CarriedFrom)
 		f.unsummed = f.unsummed || e.CarriedFrom == ""
 	case e.Started:
 		item.Reason = e.Reason

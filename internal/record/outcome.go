@@ -28,6 +28,8 @@ type Outcome struct {
 	Exit   int    `json:"exit"`
 	Cause  Cause  `json:"cause"`
 	Reason string `json:"reason,omitempty"`
+	// ReasonBytes is the size of a reason before it was cut; 0 if it is whole.
+	ReasonBytes int `json:"reason_bytes,omitempty"`
 }
 
 // OK reports success.
