@@ -11,6 +11,7 @@ import (
 var groups = []struct{ name, short string }{
 	{"run", "Start runs, and read what they did"},
 	{"assembly", "Check and manage assemblies"},
+	{"home", "Ask about the home, where runs and assemblies are kept"},
 }
 
 type registration struct {
@@ -43,6 +44,7 @@ func rootCommand() *cobra.Command {
 		if cmd.Args == nil && !cmd.DisableFlagParsing {
 			cmd.Args = cli.Args(0, 0)
 		}
+		offerCompletions(cmd)
 		parents[entry.group].AddCommand(cmd)
 	}
 	return root

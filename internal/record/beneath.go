@@ -19,7 +19,19 @@ var ErrUnsafePath = errors.New("is not a regular file inside the run's directory
 // come from anywhere, so it follows no link, never leaves runDir, and does not
 // wait on a FIFO. For a child's file, put the child's directory in rel and not
 // in runDir. A missing file gives an error that is fs.ErrNotExist.
-func OpenBeneath(runDir, rel string) (*os.File, error) {
+func OpenBeneath(runDir, rel string) (*os.File, error) { return openKind(runDir, rel, unix.S_IFREG) }
+
+// ListBeneath lists a directory of a run, in no order, with the care of OpenBeneath.
+func ListBeneath(runDir, rel string) ([]fs.DirEntry, error) {
+	dir, err := openKind(runDir, rel, unix.S_IFDIR)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.ReadDir(-1)
+}
+
+func openKind(runDir, rel string, kind uint32) (*os.File, error) {
 	if !fs.ValidPath(rel) || strings.ContainsRune(rel, 0) {
 		return nil, unsafePath(rel)
 	}
@@ -33,7 +45,7 @@ func OpenBeneath(runDir, rel string) (*os.File, error) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
 	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+	if err := unix.Fstat(fd, &stat); err != nil || uint32(stat.Mode)&unix.S_IFMT != kind { //nolint:unconvert // Mode is narrower on macOS
 		unix.Close(fd)
 		return nil, unsafePath(rel)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"syscall"
 	"time"
@@ -29,19 +30,26 @@ type place struct {
 
 func (a At) place() place { return place{a.Stage, a.Repeat} }
 
+// Open opens the record of a run, or of the child whose directory is named
+// relative to it.
+func Open(runDir, child string) (*os.File, error) {
+	name, owner := FileName, "the run "+path.Base(runDir)
+	if child != "" {
+		name, owner = child+"/"+FileName, "the child "+child
+	}
+	file, err := OpenBeneath(runDir, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, failure.NotFound("record-missing", "%s has no record: %w", owner, err)
+	}
+	return file, err
+}
+
 // Load folds the record of a run, or of the child whose directory is named
 // relative to it. An incomplete record is no error. With an InvalidError it
 // also returns the fold of the lines before the bad one.
 func Load(runDir, child string) (*Fold, error) {
 	fold := new(Fold)
-	name := FileName
-	if child != "" {
-		name = child + "/" + FileName
-	}
-	file, err := OpenBeneath(runDir, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fold, failure.NotFound("record-missing", "the run %s has no record: %w", path.Base(runDir), err)
-	}
+	file, err := Open(runDir, child)
 	if err != nil {
 		return fold, err
 	}
@@ -122,7 +130,7 @@ func (f *Fold) add(event Event) error {
 		}
 		return f.work(e.At, e)
 	case *Prompt, *ProviderStart, *Turn, *ProviderRetry, *Compaction, *Fallback, *NoteGiven, *ToolCall, *GateStart, *Check, *Hook, *Unreconciled, *StageEnd:
-		return f.work(event.(located).where(), event)
+		return f.work(Where(event), event)
 	default:
 		return f.addContainer(event)
 	}
@@ -131,6 +139,14 @@ func (f *Fold) add(event Event) error {
 type located interface{ where() At }
 
 func (a At) where() At { return a }
+
+// Where is the attempt that an event belongs to, or the zero At.
+func Where(event Event) At {
+	if e, ok := event.(located); ok {
+		return e.where()
+	}
+	return At{}
+}
 
 func (f *Fold) signal(e *Signal) error {
 	if f.Signal != nil {

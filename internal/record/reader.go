@@ -10,6 +10,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"bot/internal/failure"
 	"bot/internal/text"
 )
@@ -58,7 +61,8 @@ type Line struct {
 type Reader struct {
 	source  *bufio.Reader
 	number  int
-	pending []byte // the start of a line whose newline has not been read
+	pending [][]byte // the start of a line whose newline has not been read
+	held    int      // bytes in pending
 	failed  error
 }
 
@@ -96,17 +100,19 @@ func (r *Reader) readLine() ([]byte, error) {
 		if err == nil {
 			chunk = chunk[:len(chunk)-1]
 		}
-		if len(r.pending)+len(chunk) > MaxLine {
+		if r.held+len(chunk) > MaxLine {
 			return nil, invalid(r.number+1, Malformed, "is over "+text.Size(MaxLine))
 		}
 		if err == nil && r.pending == nil {
 			return chunk, nil
 		}
-		r.pending = append(r.pending, chunk...)
+		if len(chunk) > 0 {
+			r.pending, r.held = append(r.pending, bytes.Clone(chunk)), r.held+len(chunk)
+		}
 		switch {
 		case err == nil:
-			line := r.pending
-			r.pending = nil
+			line := bytes.Join(r.pending, nil)
+			r.pending, r.held = nil, 0
 			return line, nil
 		case errors.Is(err, io.EOF):
 			return nil, err
@@ -156,9 +162,10 @@ func Decode(raw []byte) (Event, error) {
 		return nil, errors.New("is not UTF-8")
 	}
 	// The guess spares nearly every line a second pass, and is trusted only if
-	// the decoded event bears it out.
+	// the decoded event bears it out. The v2 decoder is several times as fast;
+	// a line that it turns down gets the standard one's verdict.
 	if guessed := blank(guessKind(raw)); guessed != nil {
-		if json.Unmarshal(raw, guessed) == nil && guessed.Head().Event == guessed.Kind() {
+		if jsonv2.Unmarshal(raw, guessed, jsontext.AllowDuplicateNames(true)) == nil && guessed.Head().Event == guessed.Kind() {
 			return guessed, nil
 		}
 	}

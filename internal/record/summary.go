@@ -60,11 +60,15 @@ func (s *Stage) Sealed() *Ref {
 // Complete reports whether the record has its ending.
 func (s *Summary) Complete() bool { return s.End != nil }
 
+// Unsettled reports whether the record is unfinished or has a model call whose
+// use is unknown.
+func (s *Summary) Unsettled() bool { return s.End == nil || s.unanswered > 0 || s.abandoned }
+
 // Usage is what the run and all beneath it used. It is partial, a lower bound,
 // when the record is unfinished, a model call has no turn, or the total is in
 // children's records, as another runtime leaves it.
 func (s *Summary) Usage() (total Usage, partial bool) {
-	partial = s.End == nil || s.unanswered > 0 || s.abandoned
+	partial = s.Unsettled()
 	if s.End != nil && s.End.Usage != (Usage{}) {
 		return s.End.Usage, partial
 	}

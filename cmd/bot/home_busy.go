@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"bot/internal/cli"
+	"bot/internal/failure"
+	"bot/internal/runindex"
+)
+
+func init() { register("home", homeBusyCommand) }
+
+func homeBusyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "busy DIR",
+		Short: "Say whether a run is working in a directory",
+		Long: `Say whether a live run, or a process that a run left, works in exactly this directory.
+
+What cannot be ruled out counts as busy.`,
+		Example: `  bot home busy ../checkout
+  bot home busy . --quiet || git pull`,
+		Args: cli.Args(1, 1),
+	}
+	quiet := cmd.Flags().Bool("quiet", false, "print nothing; exit 0 if busy and 1 if idle")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case *quiet && cli.JSON(cmd):
+			return failure.Request("option-conflict", "--quiet prints nothing and --json a document; keep one")
+		case args[0] == "":
+			return failure.Request("value-empty", "the directory's name is empty; write . for the current one")
+		}
+		h, err := cli.Home(cmd)
+		if err != nil {
+			return err
+		}
+		dir, err := filepath.Abs(args[0])
+		if err != nil {
+			return err
+		}
+		busy, word, status := runindex.Busy(h, dir), "yes", cli.Status(0)
+		if !busy {
+			word, status = "no", 1
+		}
+		if *quiet {
+			return status
+		}
+		data := struct {
+			Directory string `json:"directory"`
+			Busy      bool   `json:"busy"`
+		}{dir, busy}
+		return answer(cmd, data, func(w io.Writer) { fmt.Fprintln(w, "Busy: "+word) })
+	}
+	return cmd
+}

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"bot/internal/cli"
+	"bot/internal/failure"
+	"bot/internal/inspect"
+	"bot/internal/runindex"
+	"bot/internal/text"
+)
+
+// What the commands that read runs have in common.
+
+const maxWarnings = 20
+
+func takeChild(cmd *cobra.Command) {
+	cmd.Flags().String("child", "", "read the child run with this `PATH` or item id")
+}
+
+// openRun reads the run that a command names, or its --child.
+func openRun(cmd *cobra.Command, asked string) (*inspect.Run, error) {
+	h, err := cli.Home(cmd)
+	if err != nil {
+		return nil, err
+	}
+	// The fold of a large run is most of the heap, which by default would double.
+	debug.SetGCPercent(40)
+	child, _ := cmd.Flags().GetString("child") // a command without it reads the root
+	return inspect.Open(h, asked, child)
+}
+
+// takeRaw adds --raw, which is required of a command that has no other form.
+func takeRaw(cmd *cobra.Command, what string, required bool) *bool {
+	raw := cmd.Flags().Bool("raw", false, "print "+what+" as stored, byte for byte")
+	if required {
+		cmd.Annotations = map[string]string{rawOnly: "true"}
+	}
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case cli.JSON(cmd) && (*raw || required):
+			return failure.Request("option-conflict", "the bytes of %s have no JSON form; give --raw without --json", what)
+		case required && !*raw:
+			return failure.Request("option-required", "this prints %s as stored, which a terminal may act on; add --raw to confirm", what)
+		case *raw && (cmd.Flags().Changed("limit") || cmd.Flags().Changed("after")):
+			return failure.Request("option-conflict", "--raw prints all of %s; leave out --limit and --after", what)
+		}
+		return nil
+	}
+	return raw
+}
+
+// rawOnly marks a command that has no JSON form.
+const rawOnly = "raw-only"
+
+func takeCounter(cmd *cobra.Command, name, usage string) *wholeNumber {
+	counter := &wholeNumber{least: 1, most: math.MaxInt32}
+	cmd.Flags().Var(counter, name, usage)
+	return counter
+}
+
+// takeSelection adds the options that choose among a run's attempts.
+func takeSelection(cmd *cobra.Command) func() inspect.Selection {
+	stage := cmd.Flags().String("stage", "", "only this `STAGE`")
+	retry := takeCounter(cmd, "retry", "only attempt `N`")
+	repeat := takeCounter(cmd, "repeat", "only repeat `N` of a LOOP")
+	return func() inspect.Selection {
+		return inspect.Selection{Stage: *stage, Repeat: repeat.value, Retry: retry.value}
+	}
+}
+
+// takeChoices adds a repeatable option whose values come from a list, and
+// returns what checks and yields them.
+func takeChoices(cmd *cobra.Command, name, usage string, allowed []string) func() ([]string, error) {
+	values := cmd.Flags().StringSlice(name, nil, usage+": "+strings.Join(allowed, ", ")+" (repeatable)")
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // declared just above
+	return func() ([]string, error) {
+		for _, value := range *values {
+			if !slices.Contains(allowed, value) {
+				return nil, failure.Request("value-invalid", "--%s cannot be %q; choose from %s", name, value, strings.Join(allowed, ", "))
+			}
+		}
+		return *values, nil
+	}
+}
+
+// moment is an option that takes a time, a date or a span before now.
+type moment struct {
+	time.Time
+	typed  string
+	dayEnd bool
+}
+
+func (m *moment) Type() string   { return "time" }
+func (m *moment) String() string { return m.typed }
+
+func (m *moment) Set(typed string) (err error) {
+	m.typed = typed
+	m.Time, err = runindex.ParseMoment(typed, time.Now(), m.dayEnd)
+	return err
+}
+
+// answer prints a result as its document, or for a person.
+func answer(cmd *cobra.Command, data any, human func(io.Writer)) error {
+	return answerPage(cmd, data, nil, human)
+}
+
+// answerPage is answer for one page of a listing. A person is told of warnings
+// and of the next page on standard error.
+func answerPage(cmd *cobra.Command, data any, listing *cli.Listing, human func(io.Writer)) error {
+	if cli.JSON(cmd) {
+		return cli.Paged(cmd, data, listing)
+	}
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	human(out)
+	if err := out.Flush(); err != nil || listing == nil {
+		return err
+	}
+	for _, w := range listing.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "bot: "+text.Inert(fmt.Sprint(w)))
+	}
+	if omitted := listing.Summary.WarningsOmitted; omitted > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "bot: and %d more like these\n", omitted)
+	}
+	if next := listing.Page.Next; next != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "There is more; continue with --after "+*next)
+	}
+	return nil
+}
+
+// warning is something that a listing could not read.
+type warning struct {
+	Run     string `json:"run"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (w warning) String() string { return w.Run + ": " + w.Message }
+
+func newListing(limit, returned int, next string, warnings []warning) *cli.Listing {
+	listing := &cli.Listing{
+		Page:    cli.Page{Limit: limit, Next: inspect.Optional(next), Complete: next == ""},
+		Summary: cli.Summary{Returned: returned, WarningCount: len(warnings), WarningsOmitted: max(len(warnings)-maxWarnings, 0)},
+	}
+	for _, w := range warnings[:min(len(warnings), maxWarnings)] {
+		listing.Warnings = append(listing.Warnings, w)
+	}
+	return listing
+}
+
+// runRef opens the data of a reading of one run.
+type runRef struct {
+	Run   string  `json:"run"`
+	Child *string `json:"child"`
+}
+
+func refOf(run *inspect.Run) runRef { return runRef{run.Name, inspect.Optional(run.Child)} }
+
+// secondArg is a command's optional argument after the run.
+func secondArg(args []string) string {
+	if len(args) < 2 {
+		return ""
+	}
+	return args[1]
+}

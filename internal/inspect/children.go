@@ -1,0 +1,79 @@
+package inspect
+
+import (
+	"iter"
+	"strings"
+
+	"bot/internal/failure"
+	"bot/internal/record"
+)
+
+// hasRun reports whether an item has a run directory.
+func hasRun(item *record.Item) bool {
+	return item.State != record.ItemPending && item.State != record.ItemSkipped
+}
+
+// children yields the directory of each child that a record names, and its
+// item if it is a FANOUT's.
+func children(fold *record.Fold) iter.Seq2[string, *record.Item] {
+	return func(yield func(string, *record.Item) bool) {
+		for _, call := range fold.Calls {
+			if call.Child != "" && !yield(call.Child, nil) {
+				return
+			}
+		}
+		for _, fanout := range fold.Fanouts {
+			for i := range fanout.Items {
+				if item := &fanout.Items[i]; hasRun(item) && !yield(fanout.Dir(item), item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// unsummedChildren yields the children whose tokens an unfinished record, or
+// another runtime's, does not hold.
+func unsummedChildren(fold *record.Fold) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for dir, item := range children(fold) {
+			if (item == nil || fold.Start.Seq == 0 && item.CarriedFrom == "") && !yield(dir) {
+				return
+			}
+		}
+	}
+}
+
+// findChild takes the first step of the way to a child: a directory that r's
+// record names, or an item's id. rest is the way on from there.
+func (r *Run) findChild(way string) (dir, rest string, err error) {
+	id, afterID, _ := strings.Cut(way, "/")
+	var byID []string
+	for dir, item := range children(r.Fold) {
+		if rest, ok := strings.CutPrefix(way, dir); ok && (rest == "" || rest[0] == '/') {
+			return dir, strings.TrimPrefix(rest, "/"), nil
+		}
+		if item != nil && item.Item == id {
+			byID = append(byID, dir)
+		}
+	}
+	switch len(byID) {
+	case 0:
+		return "", "", failure.NotFound("selection-empty",
+			"%s names no started child %q; `bot run show` lists its subflow calls and `bot run items` its items", r.Title(), way)
+	case 1:
+		return byID[0], afterID, nil
+	}
+	return "", "", failure.NotFound("run-ambiguous", "several FANOUTs have an item %q; give --child one of %s", id, strings.Join(byID, ", "))
+}
+
+// ChildNames lists a word for each child that --child takes.
+func (r *Run) ChildNames() (names []string) {
+	for name, item := range children(r.Fold) {
+		if item != nil {
+			name = item.Item
+		}
+		names = append(names, name)
+	}
+	return distinct(names)
+}

@@ -1,0 +1,112 @@
+package readout
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"bot/internal/inspect"
+	"bot/internal/record"
+)
+
+// Event writes one event on one line.
+func Event(w io.Writer, line record.Line) error {
+	event, where := line.Event, ""
+	if at := record.Where(event); at.Stage != "" {
+		where = stageName(inspect.Place{Stage: at.Stage, Repeat: inspect.Optional(at.Repeat)})
+		if at.Retry > 1 {
+			where += fmt.Sprintf(" (try %d)", at.Retry)
+		}
+	}
+	what := joined("  ", where, describeWork(event), describeFlow(event))
+	if _, unknown := event.(*record.Unknown); unknown {
+		what = ownFields(line.Raw)
+	}
+	row := fmt.Sprintf("%s  %-14s  %s", event.Head().TS, clip(event.Kind(), 64), clip(what, maxCell))
+	_, err := fmt.Fprintln(w, strings.TrimRight(row, " "))
+	return err
+}
+
+func describeWork(event record.Event) string {
+	switch e := event.(type) {
+	case *record.StageStart:
+		return Counted(len(e.Received), "input")
+	case *record.ProviderStart:
+		return e.Provider + "/" + e.Model
+	case *record.Turn:
+		return joined(", ", Number(e.Total)+" tokens", cost(e.CostUSD), e.Stop)
+	case *record.ProviderRetry:
+		return joined(": ", fmt.Sprintf("retry %d in %s", e.Attempt, duration(&e.DelayMS)), e.Reason)
+	case *record.ToolCall:
+		return joined(": ", joined(" ", e.Tool, positive(e.Item), e.Decision), e.Reason, e.Evidence)
+	case *record.GateStart:
+		return e.File
+	case *record.Check:
+		return joined(" ", e.Check, e.File, exited(e.Exit))
+	case *record.Hook:
+		return e.Hook + " " + exited(e.Exit)
+	case *record.StageEnd:
+		return outcome(e.Outcome)
+	case *record.TmpTeardown:
+		return e.Reason
+	case *record.HashDrift:
+		return e.File + " changed"
+	}
+	return ""
+}
+
+func describeFlow(event record.Event) string {
+	switch e := event.(type) {
+	case *record.RunStart:
+		return joined("/", e.Assembly, e.Flow)
+	case *record.RunEnd:
+		return outcome(e.Outcome)
+	case *record.Signal:
+		return e.Name
+	case *record.StageCarried:
+		return "from " + e.From
+	case *record.ContainerCarried:
+		return "from " + e.From
+	case *record.SubflowCall:
+		if !e.Started && e.CarriedFrom == "" {
+			return joined(" ", e.Flow, e.Item, "not started", e.Reason)
+		}
+		return joined(" ", e.Flow, e.Item, joined(": ", string(e.Cause), e.Reason))
+	case *record.Chose:
+		return joined(": ", e.Chose, e.Reason)
+	case *record.LoopDone:
+		return joined(": ", Counted(e.Repeats, "repeat")+", ended by "+e.EndedBy, e.Reason)
+	case *record.ParallelDone:
+		return fmt.Sprintf("%d of %d at once", e.Concurrent, len(e.Branches))
+	case *record.FanoutStart:
+		return fmt.Sprintf("%s of %s, %d at once", Counted(len(e.Plan), "item"), e.Subflow, e.Width)
+	case *record.ItemStart:
+		return e.Item
+	case *record.ItemDone:
+		return e.Item + " " + outcome(e.Outcome)
+	case *record.FanoutDone:
+		return outcome(e.Outcome)
+	}
+	return ""
+}
+
+func outcome(o record.Outcome) string { return joined(": ", string(o.Cause), o.Reason) }
+
+func exited(exit *int) string {
+	if exit == nil {
+		return "killed"
+	}
+	return "exit " + integer(exit)
+}
+
+// ownFields is an event without its header.
+func ownFields(raw []byte) string {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(raw, &fields) // the reader has seen that it is an object
+	for _, name := range []string{"ts", "event", "seq"} {
+		delete(fields, name)
+	}
+	rest, _ := json.Marshal(fields) // all of it was just decoded
+	return string(rest)
+}

@@ -1,0 +1,104 @@
+package search
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"bot/internal/record"
+)
+
+// maxDepth is far beyond any real nesting of stages and child runs.
+const maxDepth = 512
+
+var (
+	errLink    = errors.New("is a link or a special file, and was not followed")
+	errTooDeep = errors.New("is nested too deeply")
+)
+
+// open never follows a link, so a walk by descriptors cannot leave its run.
+func open(dir int, name string, flags int) (int, error) {
+	return unix.Openat(dir, name, flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+}
+
+func (s *searcher) searchRun(dir string) error {
+	return s.note(".", s.walk(unix.AT_FDCWD, dir, "", "", 0))
+}
+
+// walk searches the directory name in parent. rel is its path in the root run,
+// and child the directory of the run that it belongs to.
+func (s *searcher) walk(parent int, name, rel, child string, depth int) error {
+	if depth > maxDepth {
+		return errTooDeep
+	}
+	fd, err := open(parent, name, unix.O_DIRECTORY)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // pruned meanwhile
+	}
+	if err != nil {
+		return err
+	}
+	dir := os.NewFile(uintptr(fd), name)
+	defer dir.Close()
+	entries, err := dir.ReadDir(-1)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == record.FileName }) {
+		child = rel
+	}
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !worthOpening(entry, rel == child) })
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return compareNames(a.Name(), b.Name()) })
+	for _, entry := range entries {
+		inner := path.Join(rel, entry.Name())
+		switch {
+		case s.alreadySearched(inner):
+			continue
+		case entry.IsDir():
+			err = s.walk(fd, entry.Name(), inner, child, depth+1)
+		case entry.Type().IsRegular():
+			err = s.searchFile(fd, inner, child)
+		default:
+			err = errLink
+		}
+		if err := s.note(inner, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func worthOpening(entry fs.DirEntry, inRunDir bool) bool {
+	if inRunDir {
+		return entry.Name() == record.FileName || entry.Name() == "stages"
+	}
+	return entry.IsDir() || entry.Name() == record.SessionFile
+}
+
+// alreadySearched reports whether rel lies wholly before the cursor.
+func (s *searcher) alreadySearched(rel string) bool {
+	if s.run != s.from.Run {
+		return false
+	}
+	here, there := strings.Split(rel, "/"), strings.Split(s.from.File, "/")
+	shared := min(len(here), len(there))
+	return slices.CompareFunc(here[:shared], there[:shared], compareNames) < 0
+}
+
+// compareNames puts counters last and in numeric order, so that a session comes
+// before the child runs of its attempts, and item 9 before item 10.
+func compareNames(a, b string) int {
+	digits := func(name string) int {
+		if strings.Trim(name, "0123456789") == "" {
+			return len(name)
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(digits(a), digits(b)), strings.Compare(a, b))
+}
