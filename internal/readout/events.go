@@ -19,10 +19,11 @@ func Event(w io.Writer, line record.Line) error {
 			where += fmt.Sprintf(" (try %d)", at.Retry)
 		}
 	}
-	what := joined("  ", where, describeWork(event), describeFlow(event))
-	if _, unknown := event.(*record.Unknown); unknown {
-		what = ownFields(line.Raw)
+	what := describeWork(event) + describeFlow(event)
+	if what == "" {
+		what = ownFields(line.Raw, where != "")
 	}
+	what = joined("  ", where, what)
 	row := fmt.Sprintf("%s  %-14s  %s", event.Head().TS, clip(event.Kind(), 64), clip(what, maxCell))
 	_, err := fmt.Fprintln(w, strings.TrimRight(row, " "))
 	return err
@@ -32,6 +33,8 @@ func describeWork(event record.Event) string {
 	switch e := event.(type) {
 	case *record.StageStart:
 		return Counted(len(e.Received), "input")
+	case *record.Prompt:
+		return Counted(len(e.Prompt), "source")
 	case *record.ProviderStart:
 		return e.Provider + "/" + e.Model
 	case *record.Turn:
@@ -100,11 +103,15 @@ func exited(exit *int) string {
 	return "exit " + integer(exit)
 }
 
-// ownFields is an event without its header.
-func ownFields(raw []byte) string {
+// ownFields is an event without what its line already says.
+func ownFields(raw []byte, placed bool) string {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(raw, &fields) // the reader has seen that it is an object
-	for _, name := range []string{"ts", "event", "seq"} {
+	said := []string{"ts", "event", "seq"}
+	if placed {
+		said = append(said, "stage", "repeat", "retry")
+	}
+	for _, name := range said {
 		delete(fields, name)
 	}
 	rest, _ := json.Marshal(fields) // all of it was just decoded
