@@ -28,6 +28,7 @@ type event struct {
 	Retry  int
 
 	Record        int
+	Flow          string
 	Correlation   string
 	ContinuedFrom string `json:"continued_from"`
 	CarriedFrom   string `json:"carried_from"`

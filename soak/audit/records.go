@@ -6,10 +6,11 @@ import (
 	"slices"
 )
 
-// checkRecords has every record be valid, or after a SIGKILL a prefix of one.
+// checkRecords has every record be valid, or a prefix of one if a SIGKILL cut it,
+// in this run or in the one that it was carried from.
 func checkRecords(a *audit) {
 	for _, r := range a.all {
-		mayBeCut := a.killed() && a.root.end() == nil && !r.carried
+		mayBeCut := a.killed() && a.root.end() == nil || r.carried
 		switch {
 		case r.broken != nil:
 			a.violated("%s cannot be read: %v", r.name, r.broken)
@@ -123,7 +124,14 @@ func (g *grammar) call(e *event) {
 	}
 	dir := filepath.Join(g.record.dir, e.Child)
 	i := slices.IndexFunc(g.all, func(r *record) bool { return r.dir == dir })
-	if i < 0 || g.all[i].end() == nil || g.all[i].end().Cause != e.Cause {
+	switch {
+	case i < 0:
+		g.wrong(e, "names a child that has no record")
+	case e.CarriedFrom != "":
+		if !g.isSealed(g.all[i]) {
+			g.wrong(e, "carries an item that did not finish")
+		}
+	case g.all[i].end() == nil || g.all[i].end().Cause != e.Cause:
 		g.wrong(e, "does not agree with the record of its child")
 	}
 }

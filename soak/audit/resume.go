@@ -29,7 +29,7 @@ func checkResume(a *audit) {
 			a.didNotRun(e, "was carried")
 		}
 	}
-	for _, e := range finishedIn(readRecord(a.Donor, "the donor"), a.Run.Carry == "all") {
+	for _, e := range a.finishedIn(readRecord(a.Donor, "the donor")) {
 		a.didNotRun(e, "was finished in the donor")
 	}
 }
@@ -45,9 +45,23 @@ func (a *audit) didNotRun(e *event, because string) {
 	}
 }
 
+// isSealed reports whether an item sealed the last stage of its flow. Its work is
+// then done and paid for, whatever became of its run_end.
+func (a *audit) isSealed(item *record) bool {
+	start := item.first("run_start")
+	if start == nil {
+		return false
+	}
+	stages, _ := filepath.Glob(filepath.Join(a.Dir, "assembly", "subflows", start.Flow, "[0-9][0-9]-*"))
+	return len(stages) > 0 && slices.ContainsFunc(item.named("stage_end"), func(e *event) bool {
+		return e.Sealed && e.Stage == filepath.Base(stages[len(stages)-1])
+	})
+}
+
 // finishedIn lists the work that a resume owes to carry. An item counts by its
 // own record, as the donor may have died before noting it.
-func finishedIn(donor *record, all bool) (finished []*event) {
+func (a *audit) finishedIn(donor *record) (finished []*event) {
+	all := a.Run.Carry == "all"
 	fresh := false // what follows work that must run again is fresh too
 	for _, e := range donor.events {
 		atRoot := e.Stage != "" && !strings.Contains(e.Stage, "/")
@@ -55,7 +69,7 @@ func finishedIn(donor *record, all bool) (finished []*event) {
 		case !all && (e.Stage != "" && !atRoot || e.Event == "fanout_start" || e.Event == "container_carried" || e.Event == "chose"):
 			return finished
 		case e.Event == "item_start", e.Event == "item_done" && e.CarriedFrom != "":
-			if end := readRecord(filepath.Join(donor.dir, e.itemDir()), "").end(); end != nil && end.Cause == success {
+			if a.isSealed(readRecord(filepath.Join(donor.dir, e.itemDir()), "")) {
 				finished = append(finished, e)
 			} else {
 				fresh = true
