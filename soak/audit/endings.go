@@ -70,15 +70,15 @@ func exitsOf(cause string) []int {
 // checkFate has the run end in a way that its assembly and its model allow.
 func checkFate(a *audit) {
 	end, fate := a.root.end(), a.Run.Fate
-	// A short timeout, or a failure elsewhere, can end even a held run.
-	held := len(a.Sent) > 0 && a.Run.Strike.Held
+	held, hurried := len(a.Sent) > 0 && a.Run.Strike.Held, slices.Contains(fate.Causes, "timeout")
 	switch {
 	case end == nil || end.Cause == signalled:
 	case end.Cause == success && fate.Doomed:
 		a.violated("it passed, though a stage had to fail")
-	case end.Cause == success && held && len(fate.Causes) == 0:
+	case end.Cause == success && held && !hurried:
 		a.violated("it passed, though it was held until a signal came")
-	case end.Cause != success && !slices.Contains(fate.Causes, end.Cause) && !(held && len(fate.Causes) > 0):
+	case end.Cause == "fault" && held && hurried: // a backoff would have outlasted the timeout
+	case end.Cause != success && !slices.Contains(fate.Causes, end.Cause):
 		a.violated("it ended with %s, for no reason that the case gave it: %s", end.Cause, a.Stderr)
 	}
 }

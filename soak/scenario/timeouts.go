@@ -35,8 +35,8 @@ func init() {
 func hurried(apply trait) trait {
 	return func(g *generator, s *stage) {
 		s.keys = append(s.keys, "timeout: 1")
-		g.hurried, g.moments = true, append(g.moments, Deadline)
-		g.mended.Causes = append(g.mended.Causes, "timeout") // a busy machine can miss it with no flaw
+		g.hurried, g.moments = true, append(g.moments, Deadline, Deadline, Deadline) // weighted, as such cases are few
+		g.mended.Causes = append(g.mended.Causes, "timeout")                         // a busy machine can miss it with no flaw
 		apply(g, s)
 	}
 }
