@@ -39,6 +39,7 @@ type scriptCommands = map[string]func(*testscript.TestScript, bool, []string)
 //	[DOCUMENT]         begins the turns of one stage
 func withRunCommands(commands scriptCommands) scriptCommands {
 	maps.Copy(commands, scriptCommands{"scaffold": scaffoldCommand, "start": startCommand, "events": eventsCommand, "told": toldCommand})
+	maps.Copy(commands, providerCommands(nil))
 	return commands
 }
 
