@@ -40,7 +40,7 @@ type briefingKey struct {
 // brief runs off the mailbox, as it may read the workspace.
 func (f *frame) brief(s *site) (*briefing, error) {
 	if s.node.Run == nil && s.options.LocalContext.Value != "ignore" {
-		local, err := workspace.Read(s.pwd)
+		local, err := confined(s, func() (workspace.Context, error) { return workspace.Read(s.pwd) })
 		return f.newBriefing(s, local), err
 	}
 	key := briefingKey{f.flow, s.node.Document, f.depth}
@@ -177,12 +177,15 @@ func (f *frame) sources(s *site, skills []assembly.Skill, local workspace.Contex
 
 // provideSkills runs off the mailbox. A root stage keeps its copy for inspection;
 // a child's is on loan.
-func (f *frame) provideSkills(b *briefing, dir string) (*scratch.Loan, error) {
-	fill := func() error { return scratch.CopySkills(b.skills, f.assemblyDir, dir) }
-	if f.isRoot() || b.skillSet == "" {
-		return nil, fill()
+func (f *frame) provideSkills(s *site, b *briefing) (*scratch.Loan, error) {
+	fill := func() error { return scratch.CopySkills(b.skills, f.assemblyDir, s.scratch.Skills) }
+	switch {
+	case len(b.skills) == 0:
+		return nil, nil
+	case f.isRoot() || b.skillSet == "":
+		return confined(s, func() (*scratch.Loan, error) { return nil, fill() })
 	}
-	return f.library.Lend(b.skillSet, dir, fill)
+	return f.library.Lend(b.skillSet, s.scratch.Skills, fill)
 }
 
 // skillSet names a set of skills that is the same whenever it is copied, or is "".

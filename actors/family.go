@@ -25,6 +25,7 @@ import (
 	"bot/providers"
 	"bot/supervision"
 	"bot/supervision/process"
+	"bot/supervision/sandbox"
 )
 
 // Setup is a root run that is ready to be born: its directory holds the request
@@ -45,10 +46,12 @@ type Setup struct {
 	Places  Places
 	Fanout  FanoutRules
 
-	Budget   budget.Limits
-	SpendDir string // the home's daybook
-	MaxStall int    // repeats in a row with one output that end a LOOP; 0 is no limit
-	Control  *control.Channel
+	Budget    budget.Limits
+	SpendDir  string          // the home's daybook
+	MaxStall  int             // repeats in a row with one output that end a LOOP; 0 is no limit
+	Sandbox   *sandbox.Policy // nil confines nothing
+	Overrides []string        // variables for every process, over the caller's
+	Control   *control.Channel
 
 	// Observe sees every batch of events once it is written. It must not block.
 	Observe func([]record.Entry)
@@ -137,7 +140,7 @@ func newFamily(setup *Setup) *family {
 	for _, slot := range f.Plan.Slots {
 		f.declaredSlots = append(f.declaredSlots, tools.Slot{Name: slot.Env, Value: slot.Path})
 	}
-	inherited := slices.DeleteFunc(slices.Clone(f.Environ), func(entry string) bool { return slices.Contains(ownedVariables, variableName(entry)) })
+	inherited := slices.DeleteFunc(overlay(f.Environ, f.Overrides), func(entry string) bool { return slices.Contains(ownedVariables, variableName(entry)) })
 	f.environ = append(withSlots(inherited, f.declaredSlots), "BOT_RUN_ID="+f.Start.Run)
 	f.agentEnviron = overlay(f.environ, unattended)
 	f.bashPath = sync.OnceValues(func() (string, error) {

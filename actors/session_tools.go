@@ -141,7 +141,9 @@ func (s *session) startCall(call providers.Block, then func(tools.Result)) *tool
 			s.callSubflows(calls, then)
 		}
 	default:
-		supervision.Cancellable(s, func(ctx context.Context) (tools.Result, error) { return s.fileTool(ctx, call), nil }, s.toolEnd(then))
+		supervision.Cancellable(s, func(ctx context.Context) (tools.Result, error) {
+			return confined(s.site, func() (tools.Result, error) { return s.fileTool(ctx, call), nil })
+		}, s.toolEnd(then))
 	}
 	if err != nil {
 		return new(tools.Fail("%v", err))

@@ -13,6 +13,7 @@ import (
 	"bot/internal/scratch"
 	"bot/internal/tools"
 	"bot/supervision/process"
+	"bot/supervision/sandbox"
 )
 
 // site is where one repeat of a stage works, shared with the stage's children.
@@ -42,7 +43,14 @@ func newSite(f *frame, node *assembly.Stage, at record.At) *site {
 	if node.Workdir != "" {
 		s.pwd = filepath.Join(f.workspace, node.Workdir)
 	}
+	s.scope.Cell = f.Sandbox.Cell(f.workspace, s.pwd, s.scratch.Own()...)
 	return s
+}
+
+// confined runs off the mailbox. It is for work on paths that the agent could
+// have chosen or turned into links, and holds it to the stage's sandbox.
+func confined[T any](s *site, work func() (T, error)) (T, error) {
+	return sandbox.Within(s.scope.Cell, work)
 }
 
 func (s *site) isChooser() bool { return s.choices != nil }
@@ -80,7 +88,7 @@ func (s *site) outputPath(f *frame, at record.At) string {
 
 // keepOutput copies $OUTPUT into an attempt's directory. It gives nil if there is none.
 func (s *site) keepOutput(f *frame, at record.At) (*record.Artifact, error) {
-	source, err := files.Open(s.scratch.Output)
+	source, err := confined(s, func() (files.Source, error) { return files.Open(s.scratch.Output) })
 	if isMissing(err) {
 		return nil, nil //nolint:nilnil // no output is no error
 	}

@@ -99,7 +99,7 @@ func (s *stage) prepare() {
 				return nil, err
 			}
 		}
-		return s.provideSkills(s.briefing, s.scratch.Skills)
+		return s.provideSkills(s.site, s.briefing)
 	}, func(loan *scratch.Loan, err error) {
 		if err == nil {
 			s.loan = loan

@@ -48,7 +48,7 @@ type subflowCall struct {
 }
 
 func (b *subflowBatch) Start() {
-	supervision.Files(b, b.prepare, func(calls []subflowCall, err error) {
+	supervision.Files(b, func() ([]subflowCall, error) { return confined(b.site, b.prepare) }, func(calls []subflowCall, err error) {
 		if b.calls = calls; !b.endsOn(err) {
 			b.proceed(messages.Append{Purpose: messages.Spending}, b.launch)
 		}
@@ -147,7 +147,7 @@ func (b *subflowBatch) collect() {
 			return
 		}
 	}
-	supervision.Files(b, b.results, func(feedback string, err error) {
+	supervision.Files(b, func() (string, error) { return confined(b.site, b.results) }, func(feedback string, err error) {
 		if b.feedback = feedback; !b.endsOn(err) {
 			b.End(messages.Succeeded())
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"bot/internal/home"
+	"bot/supervision/landlock"
 )
 
 func TestMain(m *testing.M) {
@@ -54,10 +55,18 @@ func scriptParams(scripts ...string) testscript.Params {
 		Files:               scripts,
 		Setup:               isolate,
 		Cmds:                withRunCommands(scriptCommands{"exits": exits, "lastrun": lastRun}),
+		Condition:           condition,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		UpdateScripts:       os.Getenv("UPDATE_SCRIPTS") != "",
 	}
+}
+
+func condition(name string) (bool, error) {
+	if name != "landlock" {
+		return false, errors.New("no such condition: " + name)
+	}
+	return landlock.Version() >= 4, nil
 }
 
 func isolate(env *testscript.Env) error {

@@ -49,6 +49,10 @@ func (l launch) run() error {
 	if err != nil {
 		return err
 	}
+	policy, err := l.options.sandbox.policy(l.inv.home, l.plan.Workdir)
+	if err != nil {
+		return err
+	}
 	signals := supervision.CatchSignals()
 	unborn, err := birth.Prepare(l.inv.home, l.plan, l.request)
 	if err != nil {
@@ -68,6 +72,10 @@ func (l launch) run() error {
 	setup.Start.Correlation = l.options.correlation.String()
 	if l.options.script != "" {
 		setup.Start.ModelSource = "scripted"
+	}
+	if err := confine(setup, policy); err != nil {
+		channel.Close()
+		return unborn.Fail(failure.Filesystem("set up the sandbox: %w", err))
 	}
 	display := newStageDisplay(l.cmd, unborn.Dir)
 	setup.Observe = display.observe

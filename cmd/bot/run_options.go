@@ -23,6 +23,7 @@ type runOptions struct {
 	idFile, script string
 	correlation    request.Correlation
 	budget         budgetOptions
+	sandbox        sandboxOptions
 
 	width, maxFailed, maxStreak, maxRequests, tryItems wholeNumber
 }
@@ -46,6 +47,7 @@ func takeRunOptions(cmd *cobra.Command) *runOptions {
 	flags.Var(&o.tryItems, "try-items", "run only `N` more FANOUT items, as a trial that a resume carries")
 	keepOnResume(flags, "width", "max-failed", "max-streak", "max-requests")
 	o.budget.take(flags)
+	o.sandbox.take(flags)
 	return o
 }
 

@@ -2,6 +2,7 @@ package scratch
 
 import (
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
@@ -31,6 +32,14 @@ func NewStage(dir, outputExt string, shared *Tmp) Stage {
 		s.Tmp = NewTmp(dir + "/tmp")
 	}
 	return s
+}
+
+// Own lists the folders that hold the stage's slots. A $TMP that is its flow's is apart.
+func (s Stage) Own() []string {
+	if filepath.Dir(s.Tmp.Path) == s.Dir {
+		return []string{s.Dir}
+	}
+	return []string{s.Dir, s.Tmp.Path}
 }
 
 // Create makes the directories, and fills $INPUT with verified copies.

@@ -7,12 +7,15 @@ import (
 	"slices"
 	"sync"
 
+	"bot/supervision/sandbox"
 	"bot/supervision/spawner"
 )
 
 // Scope owns the process groups of one stage. It is safe for concurrent use.
 type Scope struct {
 	spawner *Spawner
+	// Cell confines the scope's commands, if it is set before the first.
+	Cell *sandbox.Cell
 
 	mu       sync.Mutex
 	children []*child
@@ -46,7 +49,7 @@ func (sc *Scope) start(ctx context.Context, cmd *Command) (*child, error) {
 	if sc.spawner.hurried.Load() {
 		return nil, errCancelled
 	}
-	program := spawner.Program{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Env}
+	program := spawner.Program{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Env, Writable: sc.Cell.Writable()}
 	if len(program.Args) == 0 {
 		program.Args = []string{cmd.Path}
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"bot/supervision/landlock"
 	"bot/supervision/spawner"
 )
 
@@ -40,6 +41,14 @@ func (s *Spawner) connect() (*link, error) {
 		s.link.Store(l)
 	})
 	return s.link.Load(), s.err
+}
+
+// Confine gives the rules for reading that a confined scope's commands run under.
+// If they cannot be given, those commands do not start.
+func (s *Spawner) Confine(reading landlock.Ruleset) {
+	if l, err := s.connect(); err == nil {
+		l.tell(spawner.Confine, 0, int(reading))
+	}
 }
 
 // Hurry kills everything with no grace, and does not wait. Every Run, pending

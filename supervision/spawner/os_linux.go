@@ -25,8 +25,8 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 func received(int) {}
 
 // childAttributes adds a death signal for the moment in which a child is
-// running but not yet named in the evidence. It is safe here because no thread
-// of the spawner exits before the process does.
+// running but not yet named in the evidence. It is safe here because the
+// threads that fork with it last as long as the process.
 func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }

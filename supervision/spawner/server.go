@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"bot/supervision/landlock"
 )
 
 // spareDescriptors are kept free of discarded pipes, so that children can
@@ -21,6 +23,7 @@ type server struct {
 	// start, until the job is known. So requests apply in the order sent.
 	turn       sync.Mutex
 	discarding atomic.Int64
+	reading    atomic.Int64 // the ruleset of Confine
 }
 
 type request struct {
@@ -33,6 +36,7 @@ type request struct {
 // serve returns once the socket has closed and no fork is under way.
 func serve(groups *groups) {
 	s := &server{groups: groups}
+	s.reading.Store(NoFD)
 	var workers sync.WaitGroup
 	for range forkers() {
 		workers.Add(1)
@@ -53,7 +57,7 @@ func (s *server) work() {
 			return
 		}
 		if j != nil {
-			pid, err := fork(decodeProgram(string(r.body)), r.fd)
+			pid, err := s.start(decodeProgram(string(r.body)), r.fd)
 			s.groups.started(j, pid, err)
 		}
 	}
@@ -81,21 +85,37 @@ func (s *server) nextStart() (*job, request, error) {
 			s.discard(r.fd)
 		case Hurry:
 			s.groups.hurry()
+		case Confine:
+			s.reading.Store(int64(r.fd))
 		}
 	}
 }
 
-// fork starts a program and closes output.
-func fork(p Program, output int) (int, error) {
+// start starts a program and closes output.
+func (s *server) start(p Program, output int) (pid int, err error) {
 	if output == NoFD { // the kernel drops a descriptor for which there is no room
 		return 0, syscall.EMFILE
 	}
 	defer closeFD(output)
+	if len(p.Writable) == 0 {
+		return fork(p, output, childAttributes())
+	}
+	// With no death signal, which the end of the confined thread would send.
+	if landlock.Within(landlock.Ruleset(s.reading.Load()), p.Writable, func() {
+		unblockSignals()
+		pid, err = fork(p, output, &syscall.SysProcAttr{Setsid: true})
+	}) != nil {
+		return 0, syscall.EIO // a failure of the machinery, not of the program
+	}
+	return pid, err
+}
+
+func fork(p Program, output int, sys *syscall.SysProcAttr) (int, error) {
 	attr := &syscall.ProcAttr{
 		Dir:   p.Dir,
 		Env:   p.Env,
 		Files: []uintptr{0, uintptr(output), uintptr(output)},
-		Sys:   childAttributes(),
+		Sys:   sys,
 	}
 	// A script written a moment ago is busy while some other fork, between its
 	// clone and its exec, still has a copy of the writer's descriptor.

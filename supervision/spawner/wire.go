@@ -18,6 +18,8 @@ const (
 	Discard
 	// Hurry kills everything, now and from now on.
 	Hurry
+	// Confine takes the attached Landlock ruleset for programs that have Writable.
+	Confine
 )
 
 // NoFD stands for a request without a descriptor.
@@ -29,6 +31,7 @@ const headerSize = 12 // operation, job, length of the body
 type Program struct {
 	Path, Dir string
 	Args, Env []string
+	Writable  []string // if there are any, it is confined and may write only there
 }
 
 // AppendRequest encodes a request. Only Start has a program.
@@ -38,7 +41,7 @@ func AppendRequest(b []byte, op Op, job uint32, p *Program) []byte {
 		return b
 	}
 	body := len(b)
-	for _, list := range [][]string{{p.Path, p.Dir}, p.Args, p.Env} {
+	for _, list := range [][]string{{p.Path, p.Dir}, p.Args, p.Env, p.Writable} {
 		b = appendWords(b, uint32(len(list)))
 		for _, s := range list {
 			b = append(appendWords(b, uint32(len(s))), s...)
@@ -63,7 +66,7 @@ func decodeProgram(body string) Program {
 		return items
 	}
 	place := list()
-	return Program{Path: place[0], Dir: place[1], Args: list(), Env: list()}
+	return Program{Path: place[0], Dir: place[1], Args: list(), Env: list(), Writable: list()}
 }
 
 // Event is what became of a job. Every job gets one last reply, which is any
