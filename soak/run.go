@@ -83,7 +83,7 @@ func (r *run) command(beats string) (cmd *exec.Cmd, err error) {
 		args = []string{"run", "resume", filepath.Base(r.Donor), "--carry", r.Run.Carry}
 		r.DonorRecord, err = os.ReadFile(filepath.Join(r.Donor, "record.jsonl"))
 	}
-	cmd = r.site.Command(append(append(args, "--correlation", r.name), r.Run.Flags...)...)
+	cmd = r.site.Command(append(append(args, "--correlation", r.name, "--id-file", r.idFile()), r.Run.Flags...)...)
 	cmd.Env = append(append(cmd.Env, "TMPDIR="+r.TempDir, model.KeyVariable+"="+r.key), r.Run.Environ(beats)...)
 	return cmd, err
 }
@@ -140,8 +140,21 @@ func (r *run) deal(process *os.Process, exited <-chan struct{}) {
 			return
 		case <-time.After(blow.After):
 		}
-		if process.Signal(blow.Signal) == nil {
-			r.Sent = append(r.Sent, audit.Sent{Signal: blow.Signal, At: time.Now()})
+		sent := audit.Sent{Signal: blow.Signal, Command: blow.Command, At: time.Now()}
+		if blow.Command != "" && r.steer(blow.Command) || blow.Command == "" && process.Signal(blow.Signal) == nil {
+			r.Sent = append(r.Sent, sent)
 		}
 	}
 }
+
+// steer reports whether the run had a name to be given a command by. One that
+// is ending may refuse it.
+func (r *run) steer(command string) bool {
+	name, _ := os.ReadFile(r.idFile())
+	if len(name) > 0 {
+		_ = r.site.Command("run", command, strings.TrimSpace(string(name))).Run()
+	}
+	return len(name) > 0
+}
+
+func (r *run) idFile() string { return r.TempDir + ".id" }

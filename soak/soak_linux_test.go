@@ -112,6 +112,7 @@ var damages = []struct {
 	{"fate", "a failure passed over", "had to fail", passed, func(s *specimen) { s.Evidence.Run.Fate.Doomed = true }},
 	{"after-signal", "a late start", "follows the signal", with(line("provider_start") + line("signal")), rewrite(`("event":"signal","seq"):\d+`, "$1:1")},
 	{"after-signal", "a failure hook", "ran for a signal", with(line("signal")), seen(scenario.Beat{Moment: scenario.Hook, Detail: "signal"})},
+	{"paused", "a start in a pause", "during a pause", passed, rewrite(line("run_start"), `$1{"ts":"2020-01-01T00:00:00.000Z","event":"steered","action":"pause"}`+"\n")},
 	{"unrecorded", "a request", "provider_start", passed, seen(scenario.Beat{Moment: scenario.ModelCall})},
 	{"unrecorded", "a gate", "gate_start", passed, seen(scenario.Beat{Moment: scenario.Gate})},
 	{"processes", "evidence of groups", "process-groups", passed, func(s *specimen) { s.write(s.Dir+"/process-groups", "") }},

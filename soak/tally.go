@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -88,13 +89,13 @@ func (t *tally) count(run runResult) {
 		t.moments[string(run.Moment)]++
 	}
 	for _, sent := range run.Sent {
-		t.sent[unix.SignalName(sent.Signal)]++
+		t.sent[cmp.Or(sent.Command, unix.SignalName(sent.Signal))]++
 	}
 }
 
 func (t *tally) conclude() error {
 	fmt.Fprintf(t.out, "%d runs of %d cases in %v\n", t.played, t.cases, time.Since(t.began).Round(time.Second))
-	fmt.Fprintf(t.out, "  endings: %v\n  signals: %v\n  struck:  %v\n", t.endings, t.sent, t.moments)
+	fmt.Fprintf(t.out, "  endings: %v\n  sent:    %v\n  struck:  %v\n", t.endings, t.sent, t.moments)
 	fmt.Fprintf(t.out, "  resumes: %d, carrying %d stages, containers and items\n", t.resumes, t.carried)
 	fmt.Fprintf(t.out, "  slowest exit after a signal: %v\n", t.slowest.Round(time.Millisecond))
 	if t.failures > 0 {

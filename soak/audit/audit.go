@@ -36,10 +36,11 @@ type Evidence struct {
 	Limit time.Duration
 }
 
-// Sent is a signal that was sent to a run.
+// Sent is a signal or a command that was sent to a run.
 type Sent struct {
-	Signal syscall.Signal
-	At     time.Time
+	Signal  syscall.Signal
+	Command string
+	At      time.Time
 }
 
 func (e *Evidence) wasSent(signal syscall.Signal) bool {
@@ -86,6 +87,7 @@ var checks = []check{
 	{"ending", false, checkEnding},
 	{"fate", true, checkFate},
 	{"after-signal", true, checkNothingAfterSignal},
+	{"paused", true, checkNothingWhilePaused},
 	{"unrecorded", true, checkWorkIsRecorded},
 	{"processes", false, checkProcesses},
 	{"lock", false, checkLock},

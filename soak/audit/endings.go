@@ -4,6 +4,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"bot/soak/scenario"
 )
 
 // checkEnding has the process's exit, the recorded exits and causes, and the
@@ -90,16 +92,8 @@ func checkPromptExit(a *audit) {
 	}
 	var from time.Time
 	for _, sent := range a.Sent {
-		switch sent.Signal {
-		case syscall.SIGSTOP:
-		case syscall.SIGCONT:
-			if !from.IsZero() {
-				from = sent.At
-			}
-		default:
-			if from.IsZero() {
-				from = sent.At
-			}
+		if from.IsZero() && scenario.Ends(sent.Signal) || !from.IsZero() && sent.Signal == syscall.SIGCONT {
+			from = sent.At
 		}
 	}
 	if !from.IsZero() {

@@ -36,6 +36,7 @@ type event struct {
 	Exit   *int
 	Cause  string
 	Signal int
+	Action string
 
 	Check, Capture string
 	Sealed, Judged bool

@@ -31,6 +31,8 @@ func checkLock(a *audit) {
 	case a.root == nil:
 	case locked && !a.killed():
 		a.violated("its lock is still there")
+	case !a.killed() && exists(filepath.Join(a.Dir, "..", "..", "control", filepath.Base(a.Dir))):
+		a.violated("its control socket is still there")
 	case !locked && a.root.end() == nil:
 		a.violated("it gave up its lock before its record had ended")
 	}

@@ -2,8 +2,12 @@ package audit
 
 import "bot/soak/scenario"
 
-// checkNothingAfterSignal looks at the events that permit work. A child's
-// run_start is not one: its item_start was.
+// starts are the events that permit work. A child's run_start is not one: its
+// item_start was.
+func (r *record) starts() []*event {
+	return r.named("stage_start", "provider_start", "gate_start", "fanout_start", "item_start")
+}
+
 func checkNothingAfterSignal(a *audit) {
 	for _, beat := range a.Beats {
 		if beat.Moment == scenario.Hook && beat.Detail == signalled {
@@ -16,9 +20,25 @@ func checkNothingAfterSignal(a *audit) {
 	}
 	for _, r := range a.all {
 		own := r.first("signal")
-		for _, e := range r.named("stage_start", "provider_start", "gate_start", "fanout_start", "item_start") {
+		for _, e := range r.starts() {
 			if e.TS.After(root.TS) || own != nil && e.Seq > own.Seq {
 				a.violated("%s: %v follows the signal", r.name, e)
+			}
+		}
+	}
+}
+
+func checkNothingWhilePaused(a *audit) {
+	steered := a.root.named("steered")
+	for i, pause := range steered {
+		if pause.Action != "pause" {
+			continue
+		}
+		for _, r := range a.all {
+			for _, e := range r.starts() {
+				if e.TS.After(pause.TS) && (i+1 == len(steered) || e.TS.Before(steered[i+1].TS)) {
+					a.violated("%s: %v came during a pause", r.name, e)
+				}
 			}
 		}
 	}

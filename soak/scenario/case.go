@@ -2,7 +2,8 @@
 // that a model plays in it, and the signals that its runs will get.
 //
 // A feature of the runtime is one file here, which adds to shapes (nodes of a
-// flow), traits or flaws (of a stage), or twists (of a whole case).
+// flow), traits or flaws (of a stage), twists (of a whole case) or volleys (of
+// signals and commands).
 package scenario
 
 import (

@@ -23,10 +23,16 @@ type Strike struct {
 	Refusal model.Failure
 }
 
-// Blow is a signal, some time after the one before.
+// Blow is a signal or a command, some time after the one before.
 type Blow struct {
-	After  time.Duration
-	Signal syscall.Signal
+	After   time.Duration
+	Signal  syscall.Signal // with a Command, the one that it stands for, if any
+	Command string         // of `bot run`, which is given the run's name
+}
+
+// Ends reports whether a signal tells a run to end.
+func Ends(signal syscall.Signal) bool {
+	return signal != 0 && signal != syscall.SIGSTOP && signal != syscall.SIGCONT
 }
 
 func (g *generator) strike() *Strike {
@@ -34,13 +40,13 @@ func (g *generator) strike() *Strike {
 	if len(g.moments) > 0 && g.percent(45) {
 		s.Moment = pick(g, g.moments...)
 	}
-	signals := g.signals()
-	for _, signal := range signals {
-		s.Blows = append(s.Blows, Blow{g.upTo(40 * time.Millisecond), signal})
+	s.Blows = g.blows()
+	for i := range s.Blows {
+		s.Blows[i].After = g.upTo(40 * time.Millisecond)
 	}
 	first := &s.Blows[0]
 	first.After = g.upTo(10 * time.Millisecond)
-	ends := !slices.Equal(signals, []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT})
+	ends := slices.ContainsFunc(s.Blows, func(b Blow) bool { return Ends(b.Signal) })
 	if !ends && g.percent(1) {
 		s.Blows[1].After = 11 * time.Second // past the age at which a lock looks stale
 	}
@@ -66,19 +72,29 @@ func (g *generator) strike() *Strike {
 	return s
 }
 
-func (g *generator) signals() []syscall.Signal {
-	handled := func() syscall.Signal { return pick(g, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP) }
-	switch roll := g.IntN(100); {
-	case roll < 50:
-		return []syscall.Signal{handled()}
-	case roll < 62:
-		return []syscall.Signal{handled(), handled()}
-	case roll < 85:
-		return []syscall.Signal{syscall.SIGKILL}
-	case roll < 90:
-		return []syscall.Signal{handled(), syscall.SIGKILL}
-	case roll < 95:
-		return []syscall.Signal{syscall.SIGSTOP, handled(), syscall.SIGCONT}
+// A volley is one pattern of blows, which draws its own signals.
+type volley struct {
+	weight int
+	blows  func(handled func() Blow) []Blow
+}
+
+var (
+	kill, suspend, wake = Blow{Signal: syscall.SIGKILL}, Blow{Signal: syscall.SIGSTOP}, Blow{Signal: syscall.SIGCONT}
+
+	volleys = []volley{
+		{50, func(handled func() Blow) []Blow { return []Blow{handled()} }},
+		{12, func(handled func() Blow) []Blow { return []Blow{handled(), handled()} }},
+		{25, func(func() Blow) []Blow { return []Blow{kill} }},
+		{5, func(handled func() Blow) []Blow { return []Blow{handled(), kill} }},
+		{5, func(handled func() Blow) []Blow { return []Blow{suspend, handled(), wake} }},
+		{5, func(func() Blow) []Blow { return []Blow{suspend, wake} }},
 	}
-	return []syscall.Signal{syscall.SIGSTOP, syscall.SIGCONT}
+)
+
+func (g *generator) blows() []Blow {
+	for {
+		if v := pick(g, volleys...); g.IntN(100) < v.weight {
+			return v.blows(func() Blow { return Blow{Signal: pick(g, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)} })
+		}
+	}
 }
