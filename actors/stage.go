@@ -196,7 +196,7 @@ func (s *stage) warnOrCheck(survey scratch.Survey, stopped messages.Stopped) {
 	for i, entry := range survey {
 		entries[i] = prompt.Entry(entry)
 	}
-	s.say(prompt.TmpWarning(entries))
+	s.say(prompt.TmpWarning(entries, s.sharedTmp != nil))
 }
 
 func (s *stage) check(stopped messages.Stopped) {

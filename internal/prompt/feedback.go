@@ -42,8 +42,9 @@ type Entry struct {
 	Bytes int64
 }
 
-// TmpWarning tells an agent what is about to be destroyed.
-func TmpWarning(entries []Entry) string {
+// TmpWarning tells an agent what is about to be destroyed. A shared $TMP
+// outlives the stage, and emptying it would lose what later stages were left.
+func TmpWarning(entries []Entry, shared bool) string {
 	sorted := slices.SortedFunc(slices.Values(entries), func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), strings.Compare(a.Name, b.Name))
 	})
@@ -51,7 +52,8 @@ func TmpWarning(entries []Entry) string {
 	return feedback("tmp-warning", struct {
 		Entries []Entry
 		More    int
-	}{sorted[:shown], len(sorted) - shown})
+		Shared  bool
+	}{sorted[:shown], len(sorted) - shown, shared})
 }
 
 // Question asks a LOOP's question.

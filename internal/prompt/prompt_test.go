@@ -49,7 +49,7 @@ func TestGolden(t *testing.T) {
 		"template": {System(Stage{Instruction: "Sum up.", OutputExt: ".md", Schema: "---\nverdict: str\n---\n"}), FirstTurn(Stage{}, manyInputs())},
 		"feedback": {
 			OutputMissing(), ChecklistOpen([]tools.Item{{Number: 2, Text: "Run it"}}), SchemaFailed("- /a: not allowed\n"),
-			GateFailed([]byte("2 tests fail\n")), GateFailed(nil), GateFailed([]byte{0xff}), TmpWarning([]Entry{{"small\n", 1}, {"big/", 1536}}),
+			GateFailed([]byte("2 tests fail\n")), GateFailed(nil), GateFailed([]byte{0xff}), TmpWarning([]Entry{{"small\n", 1}, {"big/", 1536}}, false),
 			Question("Is it good?\n"), QuestionUnanswered(), SelectionMissing([]string{"hold", "ship"}), Truncated(), CallCut(),
 			SubflowResults([]SubflowResult{
 				{Call: 1, Flow: "dig", Cause: "success", Ext: ".txt", Bytes: 5, Head: []byte("found")},
@@ -83,8 +83,8 @@ func TestTheInstructionAppearsOnceAndVerbatim(t *testing.T) {
 func TestLongTextsAreBounded(t *testing.T) {
 	long := "a" + strings.Repeat("🙂", 10_000)
 	for got, want := range map[string]string{
-		GateFailed([]byte(long + "END")):  "bytes omitted ...]\n🙂",
-		TmpWarning(make([]Entry, 50_000)): "- and 49980 more\n",
+		GateFailed([]byte(long + "END")):         "bytes omitted ...]\n🙂",
+		TmpWarning(make([]Entry, 50_000), false): "- and 49980 more\n",
 		SubflowResults([]SubflowResult{{Ext: "txt", Bytes: int64(len(long)), Head: []byte(long[:MaxShownBytes])}}): "🙂\n\n[Cut after 9997 bytes.",
 	} {
 		if len(got) > MaxShownBytes+300 || !utf8.ValidString(got) || !strings.Contains(got, want) {
