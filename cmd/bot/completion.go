@@ -73,7 +73,7 @@ func offerWords(placeholder string, cmd *cobra.Command, args []string, typed str
 		return words[:min(len(words), maxOffered)], noFiles
 	case "DIR":
 		return nil, cobra.ShellCompDirectiveFilterDirs
-	case "", "QUERY", "REQUEST":
+	case "", "QUERY", "REQUEST", "TEXT":
 		return nil, noFiles
 	}
 	return nil, cobra.ShellCompDirectiveDefault

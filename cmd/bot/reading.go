@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"bot/internal/cli"
 	"bot/internal/failure"
+	"bot/internal/heap"
 	"bot/internal/inspect"
 	"bot/internal/runindex"
 	"bot/internal/text"
@@ -33,8 +33,7 @@ func openRun(cmd *cobra.Command, asked string) (*inspect.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The fold of a large run is most of the heap, which by default would double.
-	debug.SetGCPercent(40)
+	heap.Pace() // the fold of a large run would otherwise take twice its size
 	child, _ := cmd.Flags().GetString("child") // a command without it reads the root
 	return inspect.Open(h, asked, child)
 }

@@ -88,6 +88,9 @@ func (r *Run) Items(query ItemQuery) (*ItemPage, error) {
 		page.Fanouts = append(page.Fanouts, r.fanoutRow(fanout))
 	}
 	page.Failures, page.FailuresOmitted = groupFailures(fanouts)
+	if query.Limit == 0 && len(query.States) == 0 {
+		page.Items = slices.Grow(page.Items, len(fanouts[0].Items))
+	}
 	place := 0
 	for fanout, item := range itemsOf(fanouts) {
 		place++
@@ -160,7 +163,7 @@ func (r *Run) itemRow(fanout *record.Fanout, item *record.Item) ItemRow {
 	case state == record.ItemRunning:
 		row.Duration = Elapsed(item.StartedAt, r.now())
 	case item.StartedAt != "" && item.Cause != "":
-		row.Duration = &item.Duration
+		row.Duration = new(item.Duration)
 	}
 	if hasRun(item) {
 		row.Child = new(fanout.Dir(item))
