@@ -33,7 +33,7 @@ func openRun(cmd *cobra.Command, asked string) (*inspect.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	heap.Pace() // the fold of a large run would otherwise take twice its size
+	heap.Pace()                                // the fold of a large run would otherwise take twice its size
 	child, _ := cmd.Flags().GetString("child") // a command without it reads the root
 	return inspect.Open(h, asked, child)
 }

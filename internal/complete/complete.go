@@ -38,7 +38,7 @@ func Runs(h home.Home, typed string) []string {
 	names = Matching(names, typed)
 	slices.Reverse(names)
 	var words []string
-	if strings.HasPrefix(home.Last, typed) {
+	if len(Matching([]string{home.Last}, typed)) > 0 {
 		words = append(words, home.Last+"\tthe newest run")
 	}
 	for _, row := range runindex.SummarizeAll(h, names[:min(len(names), maxRuns)]) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"bot/internal/cursor"
 	"bot/internal/failure"
@@ -91,7 +92,7 @@ func Find(h home.Home, query string, limit int, after string) (Page, error) {
 // where a quote, a backslash or a line break is escaped.
 func spellings(query string) [][]byte {
 	var needles [][]byte
-	if !bytes.ContainsRune([]byte(query), '\n') {
+	if !strings.ContainsRune(query, '\n') {
 		needles = append(needles, []byte(query))
 	}
 	var quoted bytes.Buffer
