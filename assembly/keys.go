@@ -26,13 +26,13 @@ const unbounded = 1<<53 - 1
 
 const notPortable = "is not in the public format"
 
-// keys reads a mapping whose keys are closed. It reports whether every known
-// key was good.
-func (f *faults) keys(path string, fields document.Mapping, keys ...key) bool {
-	return f.keysOf("", path, fields, keys)
+// keys reads a mapping whose keys are closed.
+func (f *faults) keys(path string, fields document.Mapping, keys ...key) {
+	f.keysOf("", path, fields, keys)
 }
 
-// keysOf is keys for a mapping inside the file, which owner names.
+// keysOf is keys for a mapping inside the file, which owner names. It reports
+// whether every known key was good.
 func (f *faults) keysOf(owner, path string, fields document.Mapping, keys []key) bool {
 	good := true
 	for _, field := range fields {

@@ -89,8 +89,10 @@ func (s *flowScope) names() []string {
 func reach(entry *Flow) []*Flow {
 	s := search{unmet: map[*flowScope][]*Flow{}}
 	s.meet(entry, RootDepth)
-	for i := 0; i < len(s.runs); i++ {
-		s.visit(s.runs[i])
+	for len(s.runs) > 0 {
+		next := s.runs[0]
+		s.runs = s.runs[1:]
+		s.visit(next)
 	}
 	others := s.met[1:]
 	slices.SortFunc(others, func(a, b *Flow) int { return cmp.Compare(a.Dir, b.Dir) })

@@ -85,14 +85,14 @@ func cutAtFence(data []byte) (before, after []byte, found bool) {
 	return nil, nil, false
 }
 
-// hasDisplacedKeys spots frontmatter after stray white space, whose keys would
-// otherwise pass as prose and be lost.
+// hasDisplacedKeys spots frontmatter behind stray white space or with bare CRs,
+// whose keys would otherwise pass as prose and be lost.
 func hasDisplacedKeys(data []byte) bool {
 	trimmed := bytes.TrimSpace(data)
-	if !opensWithFence(trimmed) {
+	if !bytes.HasPrefix(trimmed, []byte("---")) {
 		return false
 	}
-	doc, err := Parse(trimmed)
+	doc, err := Parse(bytes.ReplaceAll(trimmed, []byte("\r"), []byte("\n")))
 	return err == nil && len(doc.Front) > 0
 }
 

@@ -141,7 +141,7 @@ func headingOf(line string) (string, bool) {
 
 func isRule(line string) bool {
 	mark := line[:1]
-	return strings.Contains("-*_", mark) && madeOf(line, mark+" \t") && strings.Count(line, mark) >= 3
+	return madeOf(mark, "-*_") && madeOf(line, mark+" \t") && strings.Count(line, mark) >= 3
 }
 
 // markerWidth is the length of a list marker with the space after it, or 0.

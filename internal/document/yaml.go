@@ -14,7 +14,7 @@ import (
 	"bot/internal/text"
 )
 
-// Limits on one piece of YAML. Values are counted with aliases expanded.
+// Limits on one piece of YAML. They also hold with its aliases expanded.
 const (
 	MaxYAMLBytes  = 1 << 20
 	MaxYAMLValues = 100_000
@@ -121,18 +121,19 @@ func mendLine(line string) string {
 }
 
 // typer turns nodes into values. Its limits also stop an alias that holds itself.
-type typer struct{ above, values int }
+type typer struct{ above, values, bytes int }
 
 func (t *typer) value(node *yaml.Node, depth int) (Value, error) {
 	v := Value{Line: t.above + node.Line}
-	if t.values++; t.values > MaxYAMLValues {
-		return v, &Error{v.Line, fmt.Sprintf("The YAML holds over %d values once its aliases are expanded. Shorten it.", MaxYAMLValues)}
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	t.values, t.bytes = t.values+1, t.bytes+len(node.Value)
+	if t.values > MaxYAMLValues || t.bytes > MaxYAMLBytes {
+		return v, &Error{v.Line, fmt.Sprintf("The YAML is over %d values or %s once its aliases are expanded. Shorten it.", MaxYAMLValues, text.Size(MaxYAMLBytes))}
 	}
 	if depth > MaxYAMLDepth {
 		return v, &Error{v.Line, fmt.Sprintf("The YAML nests over %d levels deep. Flatten it.", MaxYAMLDepth)}
-	}
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
 	}
 	var err error
 	switch node.Kind {
