@@ -137,8 +137,12 @@ func (r *reader) checkIntelligences() {
 		if options.Model.Rung != "" || config.broken[name] && name != defaultIntelligence {
 			continue
 		}
-		r.refuse(IntelligenceUnresolved, agent.Document, "Define the intelligence %s, with a model and a reasoning level, under intelligences in %s.%s",
-			brief(name), configPath(r.inv.Home, r.inv.CallerDir), r.didYouMean(name, config.Names))
+		define := "Define"
+		if name == defaultIntelligence {
+			define = "Run `bot init`, or define"
+		}
+		r.refuse(IntelligenceUnresolved, agent.Document, "%s the intelligence %s, with a model and a reasoning level, under intelligences in %s.%s",
+			define, brief(name), configPath(r.inv.Home, r.inv.CallerDir), r.didYouMean(name, config.Names))
 	}
 }
 

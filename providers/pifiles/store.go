@@ -112,8 +112,11 @@ func (d Dir) CreateModels(data []byte) error {
 	if err := d.create(); err != nil {
 		return err
 	}
-	return publish(d.ModelsPath(), data, os.Link)
+	return Create(d.ModelsPath(), data)
 }
+
+// Create writes a private file whole or not at all, and never over another.
+func Create(path string, data []byte) error { return publish(path, data, os.Link) }
 
 func (d Dir) create() error {
 	found, err := inspect(string(d), privateDir)

@@ -1,0 +1,131 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"bot/internal/failure"
+	"bot/providers/catalog"
+	"bot/providers/connect"
+	"bot/providers/pifiles"
+)
+
+// favoured settles which of several keys in the environment is used. The others
+// follow by name, and last come the tokens that people often hold for other work.
+var (
+	favoured   = []string{"anthropic", "openai", "google", "openrouter"}
+	incidental = []string{"huggingface", "cloudflare-workers-ai", "cloudflare-ai-gateway", "google-vertex"}
+)
+
+// surveyed is the providers and credentials that can be seen.
+type surveyed struct {
+	environ []string
+	env     pifiles.Env
+	dir     pifiles.Dir
+	catalog catalog.Catalog
+	stored  map[string]pifiles.Credential
+}
+
+func survey(ctx context.Context, environ []string) (*surveyed, error) {
+	s := &surveyed{environ: environ, env: pifiles.ParseEnv(environ)}
+	s.dir = pifiles.Locate(s.env)
+	var err error
+	if s.catalog.Listed, err = s.dir.ReadModels(); err == nil {
+		s.stored, err = s.dir.ReadAuth(ctx)
+	}
+	if err != nil {
+		return nil, failure.Integrity("credentials-invalid", "%w", err)
+	}
+	return s, nil
+}
+
+// choose completes a row. It also returns the models.json that it needs, if any.
+func (s *surveyed) choose(ctx context.Context, asked Request) (row Row, models []byte, err error) {
+	row = asked.Row
+	row.Reasoning = cmp.Or(row.Reasoning, usualReasoning)
+	switch {
+	case asked.BaseURL != "":
+		return s.atServer(ctx, row, asked.Server)
+	case row.Provider == "":
+		row, err = s.byCredentials(ctx, row)
+		return row, nil, err
+	}
+	if row.Model = cmp.Or(row.Model, s.usualModel(row.Provider)); row.Model == "" && slices.Contains(s.catalog.Providers(), row.Provider) {
+		return row, nil, failure.Request("option-required", "bot knows no usual model of %s; name one with --model", row.Provider)
+	}
+	_, err = needs(ctx, s.environ, row)
+	return row, nil, err
+}
+
+// byCredentials picks the first provider that can be called as things are.
+func (s *surveyed) byCredentials(ctx context.Context, row Row) (Row, error) {
+	var trouble error
+	for _, provider := range s.withCredentials() {
+		tried := Row{provider, cmp.Or(row.Model, s.usualModel(provider)), row.Reasoning}
+		if !slices.Contains(s.catalog.Models(provider), tried.Model) {
+			continue
+		}
+		missing, err := needs(ctx, s.environ, tried)
+		if missing != "" {
+			err = failure.Request(connect.CredentialMissing, "%s", missing)
+		}
+		if err == nil {
+			return tried, nil
+		}
+		trouble = cmp.Or(trouble, err)
+	}
+	switch {
+	case trouble != nil:
+		return row, trouble
+	case row.Model != "":
+		return row, failure.Request("option-required", "no provider that has a credential is known to serve %s; name one with --provider, or a server with --base-url", row.Model)
+	}
+	return row, failure.Request(connect.CredentialMissing, "no credential was found; export a key such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, "+
+		"or run `bot auth login PROVIDER`, or name a local server: bot init --base-url http://localhost:11434/v1")
+}
+
+// withCredentials puts what the operator stored or listed before what is merely
+// in the environment.
+func (s *surveyed) withCredentials() []string {
+	order := slices.DeleteFunc(s.catalog.Providers(), func(id string) bool { return slices.Contains(favoured, id) || slices.Contains(incidental, id) })
+	var chosen, ambient []string
+	for _, id := range slices.Concat(favoured, order, incidental) {
+		known, _ := catalog.BuiltIn(id)
+		if _, stored := s.stored[id]; stored || s.catalog.Listed[id].APIKey != "" {
+			chosen = append(chosen, id)
+		} else if slices.ContainsFunc(known.Keys, func(name string) bool { return strings.TrimSpace(s.env[name]) != "" }) {
+			ambient = append(ambient, id)
+		}
+	}
+	return append(chosen, ambient...)
+}
+
+// usualModel is the first that the operator listed, or else the catalogue's choice.
+func (s *surveyed) usualModel(provider string) string {
+	if listed := s.catalog.Listed[provider].Models; len(listed) > 0 {
+		return listed[0].ID
+	}
+	if provider == "anthropic" {
+		return "claude-sonnet-4-6"
+	}
+	return ""
+}
+
+// needs resolves a row as a run would. A credential can be added afterwards, so
+// the lack of one is described rather than refused.
+func needs(ctx context.Context, environ []string, row Row) (string, error) {
+	_, err := connect.New(connect.Config{Environ: environ}).Resolve(ctx, connect.Choice{Provider: row.Provider, Model: row.Model, Reasoning: row.Reasoning})
+	refusal, ok := errors.AsType[*connect.Error](err)
+	switch {
+	case err == nil:
+		return "", nil
+	case !ok:
+		return "", failure.Integrity("credentials-invalid", "%w", err)
+	case refusal.Code == connect.CredentialMissing:
+		return refusal.Error(), nil
+	}
+	return "", failure.Request(refusal.Code, "%w", err)
+}
