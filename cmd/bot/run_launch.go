@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"bot/internal/failure"
 	"bot/internal/heap"
 	"bot/internal/models"
+	"bot/internal/progress"
 	"bot/internal/record"
 	"bot/internal/request"
 	"bot/internal/resume"
@@ -77,8 +79,8 @@ func (l launch) run() error {
 		channel.Close()
 		return unborn.Fail(failure.Filesystem("set up the sandbox: %w", err))
 	}
-	display := newStageDisplay(l.cmd, unborn.Dir)
-	setup.Observe = display.observe
+	display := progress.Show(shownMode(l.cmd, *l.options.progress), os.Stderr, unborn.Dir)
+	setup.Observe = display.Observer()
 
 	result := actors.Execute(supervision.NewSystem(supervision.Logger()), signals, setup)
 	channel.Close()
@@ -87,7 +89,7 @@ func (l launch) run() error {
 	}
 	_ = unborn.Release() // a lock that stays behind is dead once this process is
 	sig, err := signals.Deliver(func() error {
-		display.close()
+		display.Close()
 		return l.printResult(unborn.Dir, result)
 	})
 	switch {

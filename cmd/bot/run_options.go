@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bot/actors"
+	"bot/internal/progress"
 	"bot/internal/request"
 )
 
@@ -24,12 +25,14 @@ type runOptions struct {
 	correlation    request.Correlation
 	budget         budgetOptions
 	sandbox        sandboxOptions
+	progress       *progress.Mode
 
 	width, maxFailed, maxStreak, maxRequests, tryItems wholeNumber
 }
 
 func takeRunOptions(cmd *cobra.Command) *runOptions {
 	o := &runOptions{
+		progress:    takeProgress(cmd),
 		width:       wholeNumber{least: 1, most: maxWidth},
 		maxFailed:   wholeNumber{most: maxItems},
 		maxStreak:   wholeNumber{most: maxItems, value: failureStreak},

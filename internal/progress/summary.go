@@ -1,0 +1,59 @@
+package progress
+
+import (
+	"strings"
+
+	"bot/internal/readout"
+	"bot/internal/record"
+	"bot/internal/text"
+)
+
+const (
+	summaryReasons = 3
+	reasonBytes    = 160
+)
+
+// summary is the last word on a run that has ended or died. separator goes
+// between the facts of a line.
+func summary(t *Tally, separator string) (lines []line) {
+	if t.Start == nil {
+		return nil
+	}
+	took := spell(when(t.LastTS).Sub(when(t.Start.TS)))
+	verdict := say(bad, "Stopped without an ending after %s", took)
+	switch {
+	case t.End == nil:
+	case t.End.OK():
+		verdict = say(good, "Succeeded in %s", took)
+	case t.End.Cause == record.Signalled:
+		verdict = say(held, "Interrupted after %s", took)
+	default:
+		verdict = say(bad, "Ended after %s: %s", took, t.End.Cause)
+	}
+	lines = append(lines, joined(append(line{verdict}, spending(t.Spent())...), separator))
+	for _, fanout := range t.Fanouts {
+		if fanout.Done == nil {
+			lines = append(lines, line{say(neutral, "  %s had %s of %s done", fanout.Start.Stage,
+				readout.Number(fanout.Count(record.ItemPassed)), readout.Counted(len(fanout.Items), "item"))})
+		}
+		lines = append(lines, reasons(t, fanout)...)
+	}
+	return append(lines, line{say(quiet, "See it all: bot run view %s", text.ShellWord(t.Start.Run))})
+}
+
+func reasons(t *Tally, fanout *record.Fanout) (lines []line) {
+	groups, _ := t.Failures(fanout)
+	rest := fanout.Count(record.ItemFailed)
+	for _, group := range groups[:min(len(groups), summaryReasons)] {
+		rest -= group.Count
+		reason := strings.Join(strings.Fields(group.Reason), " ")
+		if len(reason) > reasonBytes {
+			reason = text.Prefix(reason, reasonBytes) + "..."
+		}
+		lines = append(lines, line{say(bad, "  %s %s", readout.Number(group.Count), group.Cause), say(neutral, ": %s", reason)})
+	}
+	if rest > 0 {
+		lines = append(lines, line{say(quiet, "  and %s for other reasons", readout.Number(rest))})
+	}
+	return lines
+}

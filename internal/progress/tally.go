@@ -1,0 +1,141 @@
+// Package progress says how far a run has come, from its events as they are
+// written or from its files, and shows that to whoever is watching.
+package progress
+
+import (
+	"path"
+	"strconv"
+	"time"
+
+	"bot/internal/record"
+)
+
+// Tally is one record so far, and the records beneath it that it has yet to sum.
+type Tally struct {
+	record.Fold
+
+	waiting  map[string]bool   // stages with a provider_retry and no call since
+	children map[string]*Tally // by directory, relative to this record's
+	called   record.Usage      // of agents' subflow calls that have ended
+
+	stopping string        // why the run starts nothing more
+	paused   time.Time     // zero unless it is paused
+	rested   time.Duration // in pauses since the latest FANOUT began
+}
+
+func (t *Tally) add(event record.Event) error {
+	if err := t.Add(event); err != nil {
+		return err
+	}
+	t.note(event)
+	return nil
+}
+
+// note takes what the fold leaves out of an event that it has accepted.
+func (t *Tally) note(event record.Event) {
+	switch e := event.(type) {
+	case *record.ProviderRetry:
+		if t.waiting == nil {
+			t.waiting = map[string]bool{}
+		}
+		t.waiting[e.Stage] = true
+	case *record.ProviderStart:
+		delete(t.waiting, e.Stage)
+	case *record.StageEnd:
+		delete(t.waiting, e.Stage)
+	case *record.Signal:
+		t.stopping = "stopping on " + e.Name
+	case *record.BudgetSpent:
+		t.stopping = "stopping at --" + e.Budget
+	case *record.Steered:
+		t.steer(e)
+	case *record.FanoutStart:
+		t.rested = 0
+	case *record.ItemDone:
+		delete(t.children, e.ChildDir(e.Call))
+	case *record.SubflowCall:
+		if child := t.children[e.Child]; child != nil && e.Via != "fanout" {
+			t.called = t.called.Plus(child.Spent())
+		}
+		delete(t.children, e.Child)
+	}
+}
+
+func (t *Tally) steer(e *record.Steered) {
+	switch {
+	case e.Action == "stop":
+		t.stopping = "stopping"
+	case e.Action == "pause":
+		t.paused = when(e.TS)
+	case e.Action == "unpause" && !t.paused.IsZero():
+		t.rested, t.paused = t.rested+when(e.TS).Sub(t.paused), time.Time{}
+	}
+}
+
+// Hold says why the run is starting nothing, or is empty.
+func (t *Tally) Hold() string {
+	if t.stopping == "" && !t.paused.IsZero() {
+		return "paused"
+	}
+	return t.stopping
+}
+
+func (t *Tally) adopt(dir string, child *Tally) {
+	if t.children == nil {
+		t.children = map[string]*Tally{}
+	}
+	t.children[dir] = child
+}
+
+// Spent is what the run and all beneath it have used, work in flight included.
+func (t *Tally) Spent() record.Usage {
+	spent, _ := t.Usage()
+	if t.Complete() {
+		return spent
+	}
+	spent = spent.Plus(t.called)
+	for _, child := range t.children {
+		spent = spent.Plus(child.Spent())
+	}
+	return spent
+}
+
+// Waiting reports whether a stage is held up by its provider.
+func (t *Tally) Waiting(stage string) bool { return t.waiting[stage] }
+
+func (t *Tally) limited() bool {
+	for _, child := range t.children {
+		if child.limited() {
+			return true
+		}
+	}
+	return len(t.waiting) > 0
+}
+
+// Limited lists, in no order, a FANOUT's running items that wait on a provider.
+func (t *Tally) Limited(fanout *record.Fanout) (items []*record.Item) {
+	for dir, child := range t.children {
+		if call, ok := callIn(dir, fanout.Start.At); ok && call <= len(fanout.Items) && child.limited() {
+			items = append(items, &fanout.Items[call-1])
+		}
+	}
+	return items
+}
+
+// OpenCalls gives the children of an attempt that have begun and have
+// no subflow_call yet, by their numbers.
+func (t *Tally) OpenCalls(at record.At) map[int]*Tally {
+	calls := map[int]*Tally{}
+	for dir, child := range t.children {
+		if call, ok := callIn(dir, at); ok && child.Start != nil {
+			calls[call] = child
+		}
+	}
+	return calls
+}
+
+// callIn gives the number of the call whose directory is dir, if at made it.
+func callIn(dir string, at record.At) (call int, ok bool) {
+	call, err := strconv.Atoi(path.Base(dir))
+	return call, err == nil && call > 0 && dir == at.ChildDir(call)
+}

@@ -1,0 +1,79 @@
+package viewer
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"bot/internal/failure"
+)
+
+func (f *fixture) dataOf(report *Report) (data reportData) {
+	f.t.Helper()
+	_, rest, _ := strings.Cut(string(report.HTML), `id="data">`)
+	embedded, _, _ := strings.Cut(rest, "<")
+	f.check(json.Unmarshal([]byte(embedded), &data))
+	return data
+}
+
+func TestAReportKeepsHostileTextAsData(t *testing.T) {
+	f := newFixture(t)
+	f.begin("", hostile)
+	f.plan(1)
+	f.work(1, 1, failing(map[int]string{1: hostile}))
+	f.end()
+	report, err := NewReport(f.home, f.Name)
+	f.check(err)
+	var stage stageDocument
+	f.check(json.Unmarshal(f.dataOf(report).Documents["stage  01-write 0"], &stage))
+	if stage.Output.Text != "output "+hostile || len(report.LeftOut) > 0 {
+		t.Errorf("the output is %q, and it left out %q", stage.Output.Text, report.LeftOut)
+	}
+	for _, unwanted := range []string{"<img", f.home.Dir, "connect-src 'self'"} {
+		if strings.Contains(string(report.HTML), unwanted) {
+			t.Errorf("the report has %s", unwanted)
+		}
+	}
+}
+
+func TestAReportIsBoundedAndKeepsFailuresFirst(t *testing.T) {
+	const items = 30
+	f := newFixture(t)
+	f.begin("", strings.Repeat("long ", maxText))
+	f.plan(items)
+	f.work(1, items, func(call int) string {
+		if call == items {
+			return "rare"
+		}
+		return map[bool]string{true: "common"}[call > 5]
+	})
+	for call := 1; call <= items; call++ {
+		f.begin(fanning.ChildDir(call), strings.Repeat("<", 1000)) // six bytes each, once escaped
+	}
+	f.end()
+	for limit := 500 << 10; limit < 900<<10; limit += 77_777 {
+		report, err := newReport(f.home, f.Name, limit)
+		f.check(err)
+		documents := f.dataOf(report).Documents
+		kept := func(call int) bool { return documents["stage "+fanning.ChildDir(call)+" 01-write 0"] != nil }
+		said := strings.Join(report.LeftOut, "; ")
+		if len(report.HTML) > limit || !kept(6) || !kept(items) || kept(1) || !strings.Contains(said, "child runs") || !strings.Contains(said, "5 long texts") {
+			t.Errorf("within %d: %d bytes and %d documents, leaving out %s", limit, len(report.HTML), len(documents), said)
+		}
+	}
+}
+
+func TestAReportDropsIDsBeforeItGivesUp(t *testing.T) {
+	f := newFixture(t)
+	f.begin("", "hello")
+	f.plan(10_000)
+	report, err := newReport(f.home, f.Name, 120<<10)
+	f.check(err)
+	if len(report.LeftOut) != 1 || !strings.Contains(report.LeftOut[0], "ids of items") {
+		t.Errorf("it left out %q", report.LeftOut)
+	}
+	f.work(1, 10_000, failing(nil))
+	if _, err := newReport(f.home, f.Name, 120<<10); failure.From(err).Cause != "result-oversized" {
+		t.Errorf("got %v", err)
+	}
+}
