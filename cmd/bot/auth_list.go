@@ -2,17 +2,17 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"strconv"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"bot/internal/auth"
 	"bot/internal/cli"
 	"bot/internal/failure"
-	"bot/internal/text"
+	"bot/internal/readout"
 )
 
 func authListCommand() *cobra.Command {
@@ -49,21 +49,20 @@ func authListCommand() *cobra.Command {
 		if cli.JSON(cmd) {
 			return cli.List(cmd, rows, cli.Listing{Page: page, Summary: cli.Summary{Matched: new(len(all))}})
 		}
-		return printAuthRows(cmd, rows, len(all), page.Next)
+		printAuthRows(cmd.OutOrStdout(), rows, len(all), page.Next)
+		return nil
 	}
 	return cmd
 }
 
-func printAuthRows(cmd *cobra.Command, rows []auth.Row, total int, next *string) error {
-	const maxCell = 480
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PROVIDER\tMETHOD\tSTATE")
+func printAuthRows(w io.Writer, rows []auth.Row, total int, next *string) {
+	table := readout.NewTable("PROVIDER", "METHOD", "STATE")
 	for _, row := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", text.Prefix(text.Inert(row.Provider), maxCell), row.Method, row.State)
+		table.Row(row.Provider, row.Method, row.State)
 	}
-	fmt.Fprintf(table, "Showing %d of %d providers.\n", len(rows), total)
+	table.Print(w)
+	fmt.Fprintf(w, "Showing %d of %d providers.\n", len(rows), total)
 	if next != nil {
-		fmt.Fprintf(table, "Continue with --offset %s\n", *next)
+		fmt.Fprintf(w, "Continue with --offset %s\n", *next)
 	}
-	return table.Flush()
 }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -120,5 +121,24 @@ func TestAnotherClientsSignInIsNotUsed(t *testing.T) {
 	client := oauth.Client{Provider: "p", Config: &pifiles.OAuthClient{ClientID: "another"}}
 	if err := client.Check(signIn("old", time.Hour)); !errors.Is(err, oauth.ErrForeign) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestATokenThatCouldNotBeStoredIsStillTheOneRenewed(t *testing.T) {
+	var r *rig
+	r = newRig(t, 0, func(w http.ResponseWriter, request *http.Request) {
+		if request.FormValue("refresh_token") == "old-refresh" && r.asked.Load() == 1 {
+			// Already expired, and too long to fit in the file.
+			fmt.Fprintf(w, `{"access_token":%q,"refresh_token":"unstored","expires_in":-1}`, strings.Repeat("a", 1<<20-100))
+		} else if request.FormValue("refresh_token") == "unstored" {
+			renews(w, request)
+		}
+	})
+	if _, err := r.Token(t.Context()); err == nil || !strings.Contains(err.Error(), "larger than") {
+		t.Errorf("got %v", err)
+	}
+	r.want(t, "new", 2)
+	if stored, _ := r.dir.ReadAuth(t.Context()); stored["p"].Refresh != "new-refresh" {
+		t.Errorf("stored %+v", stored)
 	}
 }
