@@ -76,8 +76,13 @@ func Fill(path string, fill func(io.Writer) error) error {
 }
 
 // Append adds to a file, creating it if need be, and says how much it wrote.
-func Append(path string, data []byte) (int, error) {
-	d, err := open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_APPEND|unix.O_NOFOLLOW, 0o666)
+func Append(path string, data []byte) (int, error) { return appendTo(path, data, unix.O_CREAT) }
+
+// Extend is Append to a file that must already be there.
+func Extend(path string, data []byte) (int, error) { return appendTo(path, data, 0) }
+
+func appendTo(path string, data []byte, flags int) (int, error) {
+	d, err := open(path, flags|unix.O_WRONLY|unix.O_APPEND|unix.O_NOFOLLOW, 0o666)
 	if err != nil {
 		return 0, err
 	}

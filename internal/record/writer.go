@@ -57,7 +57,7 @@ func (w *Writer) append(run string, events []Event) (failed error) {
 		}
 		if failed == nil && (w.lines.Len() >= spill || i == len(events)-1) {
 			var n int
-			n, failed = files.Append(run+"/"+FileName, w.lines.Bytes())
+			n, failed = appendLines(run, w.lines.Bytes())
 			w.lines.Next(n)
 		}
 	}
@@ -68,6 +68,15 @@ func (w *Writer) append(run string, events []Event) (failed error) {
 		w.unwritten[run] = append([]byte{}, w.lines.Bytes()...)
 	}
 	return failed
+}
+
+// appendLines creates a record only with its first line: one that was removed
+// under the run must fail, not come back without its beginning.
+func appendLines(run string, lines []byte) (int, error) {
+	if guessKind(lines) == "run_start" {
+		return files.Append(run+"/"+FileName, lines)
+	}
+	return files.Extend(run+"/"+FileName, lines)
 }
 
 // Behind reports whether the record of run lacks something given to Write.
