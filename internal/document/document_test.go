@@ -59,6 +59,8 @@ func TestParseNamesTheCause(t *testing.T) {
 		{fenced("description: Use when: tests fail"), `Line 2: YAML reads punctuation in this value as syntax. Quote it: description: "Use when: tests fail"`},
 		{fenced("a: 1\nb: 2\nc: `x` is it"), "Line 4: YAML reads punctuation"},
 		{fenced("a:\n\tb: 1"), "Line 3: YAML cannot be indented with a tab"},
+		{fenced("a:\u00a01\nb: 2"), "Line 2: This line has a no-break space"},
+		{fenced("```yaml\na: 1\n```"), "Line 2: This is a Markdown code fence"},
 		{fenced("timeout:5"), "space after the colon"},
 		{fenced("- a"), "not a mapping"},
 		{fenced("a: 1\n...\nb: 2"), "does not parse"},
@@ -129,6 +131,7 @@ func TestChecklist(t *testing.T) {
 	for body, want := range map[string][]string{
 		"- no\n## Checklist\n- a\n* b\n+ c\n1. d\n2) e\n### Next\n- no":      {"a", "b", "c", "d", "e"},
 		"# Checklist #\nIntro.\n- a\n  wraps\nlazily\n  - nested\n\n- b":     {"a wraps lazily", "b"},
+		"##\u00a0Checklist\n-\u00a0a\n- b":                                   {"a", "b"},
 		"Checklist\n===\n- a\n\nNext\n---\n- no":                             {"a"},
 		"## Checklist\n```\n# no\n- no\n```\n- a\n  ~~~\n  - no\n  ~~~\n- b": {"a", "b"},
 		"## Checklist\n  - a\n  - b\n    - no\n\t- no":                       {"a", "b"},

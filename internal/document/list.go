@@ -51,7 +51,8 @@ type scanner struct {
 
 func listItems(body string) []item {
 	var s scanner
-	for line := range strings.Lines(body) {
+	// Pasted text brings no-break spaces, which would silently hide an item or a heading.
+	for line := range strings.Lines(strings.ReplaceAll(body, "\u00a0", " ")) {
 		s.scan(indentOf(line), strings.TrimSpace(line))
 	}
 	return s.items

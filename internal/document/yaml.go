@@ -99,6 +99,11 @@ func syntaxError(err error, data []byte, above int) error {
 	}
 	// The library names the line of a fault or, for some kinds, the one before.
 	lines := strings.Split(string(data), "\n")
+	for i, line := range lines[:min(number+1, len(lines))] {
+		if strings.Contains(line, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(line, " "), "\u00a0") {
+			return &Error{above + i + 1, "This line has a no-break space (U+00A0), which YAML reads as text. Retype it as an ordinary space."}
+		}
+	}
 	for n := max(number, 1); n <= min(number+1, len(lines)); n++ {
 		if mend := mendLine(lines[n-1]); mend != "" {
 			return &Error{above + n, mend}
@@ -107,8 +112,11 @@ func syntaxError(err error, data []byte, above int) error {
 	return &Error{above + number, "The YAML does not parse (" + text.Prefix(problem, 200) + "). Fix it here or just below."}
 }
 
-// mendLine knows the slips that people make most: a tab, and text that needs quotes.
+// mendLine knows the slips that people make most: a pasted fence, a tab, and text that needs quotes.
 func mendLine(line string) string {
+	if strings.HasPrefix(line, "```") {
+		return "This is a Markdown code fence, not YAML. Remove it and the one that closes it."
+	}
 	if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
 		return "YAML cannot be indented with a tab. Use spaces."
 	}
