@@ -12,13 +12,15 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"bot/internal/files"
 )
 
 // hashOf hashes a line for each file, in the order given.
-func hashOf(files []File) string {
+func hashOf(all []File) string {
 	hash := sha256.New()
 	var line []byte
-	for i, file := range files {
+	for i, file := range all {
 		if line = line[:0]; i > 0 {
 			line = append(line, '\n')
 		}
@@ -32,16 +34,16 @@ func hashOf(files []File) string {
 }
 
 func (r *reader) hashUnread() {
-	files := make([]File, len(r.unread))
-	i, err := eachFile(len(files), func(i int) (err error) {
-		files[i], err = streamFile(r.onDisk(r.unread[i]), io.Discard)
-		files[i].Path = r.unread[i]
+	hashed := make([]File, len(r.unread))
+	i, err := eachFile(len(hashed), func(i int) (err error) {
+		hashed[i], err = streamFile(r.onDisk(r.unread[i]), io.Discard)
+		hashed[i].Path = r.unread[i]
 		return err
 	})
 	if err != nil {
 		r.unreadable(r.unread[i], ValueInvalid, err)
 	}
-	r.plan.Files = append(r.plan.Files, files...)
+	r.plan.Files = append(r.plan.Files, hashed...)
 }
 
 // eachFile does count jobs, a few at once, until one fails. It gives the first
@@ -118,13 +120,9 @@ func (p *Plan) copyFile(file File, dst string) error {
 		defer syscall.ForkLock.RUnlock()
 		perm |= 0o100
 	}
-	out, err := createFile(filepath.Join(dst, file.Path), perm)
-	if err != nil {
-		return err
+	err := files.CopyVerified(filepath.Join(p.Dir, file.Path), filepath.Join(dst, file.Path), file.SHA256, uint32(perm))
+	if errors.As(err, new(*files.DriftError)) {
+		return ErrChanged
 	}
-	copied, err := streamFile(filepath.Join(p.Dir, file.Path), out)
-	if err == nil && copied.SHA256 != file.SHA256 {
-		err = ErrChanged
-	}
-	return errors.Join(err, out.Close())
+	return err
 }

@@ -6,19 +6,17 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
+	"bot/internal/files"
 	"bot/internal/text"
 )
 
 // filesAtOnce bounds how many files are hashed or copied at a time.
 const filesAtOnce = 8
-
-var errIrregular = errors.New("it is not a regular file")
 
 type tooLargeError struct{ size, limit int64 }
 
@@ -45,7 +43,7 @@ func openSource(path string, flags int) (*source, error) {
 	}
 	var stat unix.Stat_t
 	if err = unix.Fstat(fd, &stat); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
-		err = errIrregular
+		err = files.ErrNotRegular
 	}
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
@@ -93,8 +91,7 @@ func readFile(path string, limit int64, flags int) ([]byte, File, error) {
 	if _, err := io.ReadFull(s, data); err != nil {
 		return nil, File{}, err
 	}
-	sum := sha256.Sum256(data)
-	s.SHA256 = hex.EncodeToString(sum[:])
+	s.SHA256 = files.Sum(data).SHA256
 	return data, s.File, nil
 }
 
@@ -135,15 +132,4 @@ func absolute(dir, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
-}
-
-// createFile opens a new file without offering it to the poller.
-func createFile(path string, perm fs.FileMode) (*os.File, error) {
-	fd, err := uninterrupted(func() (int, error) {
-		return unix.Open(path, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, uint32(perm))
-	})
-	if err != nil {
-		return nil, err
-	}
-	return os.NewFile(uintptr(fd), path), nil
 }

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"bot/assembly"
 	"bot/assembly/outline"
 	"bot/internal/cli"
+	"bot/internal/cursor"
 	"bot/internal/failure"
 	"bot/internal/text"
 )
@@ -68,29 +66,29 @@ func (c checkResult) print(w io.Writer, next *string) error {
 	return err
 }
 
-// pageOfRows cuts a page from the plan's rows. A cursor is a row's number and a
-// mark of the assembly and flow that it counts in.
+// checkPlace is where a page stopped, in the assembly as it was then.
+type checkPlace struct {
+	Hash string `json:"h"`
+	Row  uint   `json:"r"`
+}
+
 func pageOfRows(plan *assembly.Plan, paging cli.Paging) ([]assembly.Row, *cli.Listing, error) {
-	all := plan.Rows()
-	mark := fmt.Sprintf("%.6x", sha256.Sum256([]byte(plan.Hash+plan.Entry.Dir)))
-	start, end := 0, len(all)
-	if paging.After != "" {
-		number, given, _ := strings.Cut(paging.After, "-")
-		var err error
-		start, err = strconv.Atoi(number)
-		switch wellFormed := err == nil && len(given) == len(mark); {
-		case wellFormed && given != mark:
-			return nil, nil, failure.New(failure.CursorConflict, "cursor-snapshot", "the assembly or flow has changed since that page; start again without --after")
-		case !wellFormed || start < 1 || start >= len(all):
-			return nil, nil, failure.New(failure.CursorInvalid, "cursor-malformed", "--after takes the cursor that the last page gave, not %q", paging.After)
-		}
+	name, hash := cursor.Key("check", plan.Name, plan.Entry.Dir), cursor.Key(plan.Hash)
+	place, err := cursor.Decode[checkPlace](name, paging.After)
+	if err != nil {
+		return nil, nil, err
 	}
+	if paging.After != "" && place.Hash != hash {
+		return nil, nil, failure.New(failure.CursorConflict, "cursor-snapshot", "the assembly has changed since that page; start again without --after")
+	}
+	all := plan.Rows()
+	start, end := int(min(place.Row, uint(len(all)))), len(all)
 	listing := &cli.Listing{Page: cli.Page{Limit: len(all), Through: &plan.Hash}}
 	if paging.Limit > 0 {
 		listing.Page.Limit, end = paging.Limit, min(start+paging.Limit, end)
 	}
 	if listing.Page.Complete = end == len(all); !listing.Page.Complete {
-		listing.Page.Next = new(strconv.Itoa(end) + "-" + mark)
+		listing.Page.Next = new(cursor.Encode(name, checkPlace{hash, uint(end)}))
 	}
 	listing.Summary = cli.Summary{Returned: end - start, Matched: new(len(all))}
 	return all[start:end], listing, nil
