@@ -66,19 +66,19 @@ func (c *check) keep(then func()) {
 
 func (c *check) checkChecklist() {
 	if len(c.node.Checklist) == 0 {
-		c.checkSchema()
+		c.checkSchema(c.awaitGates)
 		return
 	}
 	var found finding
 	if len(c.todo) > 0 {
 		found = finding{prompt.ChecklistOpen(c.todo), fmt.Sprintf("%d of the checklist's items were left unmarked, the first being: %s", len(c.todo), c.todo[0].Text)}
 	}
-	c.conclude("checklist", "checklist", found, c.checkSchema)
+	c.conclude("checklist", "checklist", found, func() { c.checkSchema(c.awaitGates) })
 }
 
-func (c *check) checkSchema() {
+func (c *check) checkSchema(next func()) {
 	if c.node.Schema == nil {
-		c.awaitGates()
+		next()
 		return
 	}
 	copied := c.output.Path
@@ -97,7 +97,7 @@ func (c *check) checkSchema() {
 		if problems != "" {
 			found = finding{prompt.SchemaFailed(problems), "the output does not match its schema: " + problems}
 		}
-		c.conclude("schema", "schema", found, c.awaitGates)
+		c.conclude("schema", "schema", found, next)
 	})
 }
 
@@ -153,7 +153,8 @@ func (c *check) checkGates(gates []assembly.Executable) {
 }
 
 // keepJudged takes the copy again after the gates, as one may have rewritten the
-// output: the hash is of the bytes as they are when the checks pass.
+// output: the hash is of the bytes as they are when the checks pass, and what is
+// sealed must still match the schema.
 func (c *check) keepJudged() {
 	before := c.output
 	supervision.Files(c, func() (*record.Artifact, error) {
@@ -168,9 +169,11 @@ func (c *check) keepJudged() {
 			c.End(c.endingFor(err))
 		case output == nil:
 			c.End(messages.Broken(record.Fault, "a gate removed $OUTPUT; a gate must leave it in place"))
+		case output == before:
+			c.End(messages.Succeeded())
 		default:
 			c.output = output
-			c.End(messages.Succeeded())
+			c.checkSchema(func() { c.End(messages.Succeeded()) })
 		}
 	})
 }
@@ -189,7 +192,7 @@ func (c *check) program(name string, x execution, passed func(), failed func(exe
 			c.capture = c.path(x.capture)
 			c.End(messages.Failed(record.Blocked, result.words(x.file.Path)))
 		default:
-			c.capture = c.path(x.capture)
+			c.capture = result.capture(c.path(x.capture))
 			failed(result)
 		}
 	})

@@ -143,3 +143,11 @@ func (r executed) words(file string) string {
 	}
 	return string(r.printed)
 }
+
+// capture is path if the program printed anything there, and otherwise "".
+func (r executed) capture(path string) string {
+	if len(r.printed) == 0 {
+		return ""
+	}
+	return path
+}

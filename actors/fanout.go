@@ -39,22 +39,21 @@ type fanout struct {
 
 func (f *fanout) Start() {
 	f.at, f.subflow = f.job.at(f.node), f.node.Subflow(f.depth)
-	if f.subflow == nil {
-		f.End(messages.Broken(record.Fault, fmt.Sprintf("the subflow %s cannot be called from this depth", f.node.SubflowName)))
-		return
-	}
 	f.width = cmp.Or(f.Fanout.Width, f.node.Width)
 	maxFailed := f.node.MaxFailed
 	if f.Fanout.MaxFailed != nil {
 		maxFailed = *f.Fanout.MaxFailed
 	}
 	supervision.Files(f, f.readList, func(items []manifest.Item, err error) {
+		if f.subflow == nil && len(items) > 0 {
+			err = fmt.Errorf("the list has items, and the subflow %s cannot be called from this depth", f.node.SubflowName)
+		}
 		if f.endsOn(err) {
 			return
 		}
 		list, book := f.job.inputs[0], newLedger(items, maxFailed)
 		start := &record.FanoutStart{
-			At: f.at, Received: list.Ref(f.dir), Items: f.node.Items, Subflow: f.subflow.Name, Width: f.width, MaxItems: f.node.MaxItems,
+			At: f.at, Received: list.Ref(f.dir), Items: f.node.Items, Subflow: f.node.SubflowName, Width: f.width, MaxItems: f.node.MaxItems,
 			MaxFailed: maxFailed, ManifestBytes: list.Bytes, ManifestSHA256: list.SHA256, Plan: book.plan(),
 		}
 		f.proceed(messages.Append{Start: start, Purpose: messages.Spending}, func() {
@@ -153,7 +152,7 @@ func (f *fanout) rows(all bool) (events []record.Event) {
 	depth := f.depth.Call(f.flow, f.subflow).Number()
 	for i, entry := range f.ledger.due(all) {
 		row := &record.SubflowCall{
-			At: f.at, Call: i + 1, Flow: f.subflow.Name, Depth: depth, Via: "fanout", Item: entry.ID, Started: entry.started,
+			At: f.at, Call: i + 1, Flow: f.node.SubflowName, Depth: depth, Via: "fanout", Item: entry.ID, Started: entry.started,
 			CarriedFrom: entry.carriedFrom,
 			Input:       record.CallInput{SHA256: entry.SHA256, Bytes: entry.requestBytes},
 		}

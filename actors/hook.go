@@ -24,7 +24,7 @@ func (h *hook) Start() {
 		case result.broken != nil:
 			h.End(*result.broken)
 		case *result.exit != 0:
-			h.capture = h.path(capture)
+			h.capture = result.capture(h.path(capture))
 			h.End(messages.Failed(record.Rejected, result.words(h.file.Path)))
 		default:
 			h.End(messages.Succeeded())
