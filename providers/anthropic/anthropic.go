@@ -24,20 +24,8 @@ type model struct {
 
 // New returns a model.
 func New(config wire.Config) (providers.Model, error) {
-	head := `{"model":` + string(wire.JSON(config.ID)) + `,"stream":true`
-	switch r := config.Reasoning; {
-	case r.Level == wire.Off:
-		head += `,"thinking":{"type":"disabled"}`
-	case r.On() && config.Compat.ForceAdaptiveThinking:
-		effort := cmp.Or(r.Name, strings.Replace(r.Level, "minimal", "low", 1))
-		// Without a summary the stream is silent while the model thinks, and would seem idle.
-		head += `,"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":` + string(wire.JSON(effort)) + "}"
-	}
-	path := "/v1/messages"
-	if strings.HasSuffix(strings.TrimRight(config.BaseURL, "/"), "/v1") {
-		path = "/messages"
-	}
-	return &model{config: config, url: wire.Endpoint(config.BaseURL, path), head: head + `,"max_tokens":`}, nil
+	head := `{"model":` + string(wire.JSON(config.ID)) + `,"stream":true,"max_tokens":`
+	return &model{config: config, url: wire.Endpoint(wire.Versioned(config.BaseURL), "/messages"), head: head}, nil
 }
 
 func (m *model) Info() providers.Info { return m.config.Info }
@@ -45,27 +33,38 @@ func (m *model) Info() providers.Info { return m.config.Info }
 func (m *model) Complete(ctx context.Context, req *providers.Request) (*providers.Message, error) {
 	body := wire.NewBody(2*(len(req.Messages)+len(req.Tools)) + 16)
 	body.AddString(m.head)
-	body.AddString(m.limits(m.config.OutputCap(req)))
+	outputCap := m.config.OutputCap(req)
+	body.AddString(strconv.Itoa(outputCap))
+	if thinking := Thinking(&m.config, outputCap); thinking != "" {
+		body.AddString("," + thinking)
+	}
 	body.AddTools(req.Tools, m, m.encodeTool, true)
 	if !wire.Blank(req.System) {
 		body.AddString(`,"system":`)
 		body.AddCachedText(m.prompt.Encoded(req.System))
 	}
 	body.AddString(`,"messages":[`)
-	m.addHistory(body, req.Messages)
+	body.AddTurns(req.Messages, m, m.encode, body.MarkCached)
 	body.AddString("]}")
 	return m.config.Call(ctx, m.url, req, body, &reply{})
 }
 
-// limits returns the output cap and a thinking budget that leaves room to answer.
-func (m *model) limits(outputCap int) string {
+// Thinking returns the members of a request that ask Claude for the configured
+// reasoning level, if any do. A budget leaves room to answer.
+func Thinking(config *wire.Config, outputCap int) string {
 	const leastBudget, leastAnswer = 1024, 1024
-	limits := strconv.Itoa(outputCap)
-	budget := min(m.config.Reasoning.Budget(), outputCap-leastAnswer)
-	if budget < leastBudget || m.config.Compat.ForceAdaptiveThinking {
-		return limits
+	r := config.Reasoning
+	switch budget := min(r.Budget(), outputCap-leastAnswer); {
+	case r.Level == wire.Off:
+		return `"thinking":{"type":"disabled"}`
+	case r.On() && config.Compat.ForceAdaptiveThinking:
+		effort := cmp.Or(r.Name, strings.Replace(r.Level, "minimal", "low", 1))
+		// Without a summary the stream is silent while the model thinks, and would seem idle.
+		return `"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":` + string(wire.JSON(effort)) + "}"
+	case budget >= leastBudget:
+		return `"thinking":{"type":"enabled","budget_tokens":` + strconv.Itoa(budget) + "}"
 	}
-	return limits + `,"thinking":{"type":"enabled","budget_tokens":` + strconv.Itoa(budget) + "}"
+	return ""
 }
 
 func (m *model) encodeTool(tool *providers.Tool) []byte {
@@ -76,32 +75,4 @@ func (m *model) encodeTool(tool *providers.Tool) []byte {
 		// Otherwise a long argument is held back whole, and the stream seems idle.
 		Eager bool `json:"eager_input_streaming,omitempty"`
 	}{tool.Name, tool.Description, wire.Schema(tool), m.config.Compat.SupportsEagerToolInputStreaming})
-}
-
-// addHistory joins neighbours of one role, as a turn's results must be.
-func (m *model) addHistory(body *wire.Body, history []*providers.Message) {
-	const user, assistant = `]},{"role":"user","content":[`, `]},{"role":"assistant","content":[`
-	var open string
-	for message := range wire.Replay(history) {
-		next := user
-		if message.Role == providers.RoleAssistant {
-			next = assistant
-		}
-		switch open {
-		case "":
-			body.AddString(strings.TrimPrefix(next, "]},"))
-		case next:
-			body.AddString(",")
-		default:
-			body.AddString(next)
-		}
-		body.Add(message.Encoded(m, m.encode))
-		open = next
-	}
-	if open == user {
-		body.MarkCached()
-	}
-	if open != "" {
-		body.AddString("]}")
-	}
 }

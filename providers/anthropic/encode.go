@@ -1,10 +1,7 @@
 package anthropic
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"strings"
 
 	"bot/providers"
 	"bot/providers/internal/wire"
@@ -51,7 +48,7 @@ func (m *model) encode(message *providers.Message) []byte {
 	if message.Role == providers.RoleUser {
 		return wire.Members(blocks)
 	}
-	return wire.JSON(&block{Type: "tool_result", ToolUseID: callID(message.ToolCallID), Content: blocks, IsError: message.IsError})
+	return wire.JSON(&block{Type: "tool_result", ToolUseID: wire.CallID(message.ToolCallID), Content: blocks, IsError: message.IsError})
 }
 
 func (m *model) assistant(message *providers.Message) []block {
@@ -62,7 +59,7 @@ func (m *model) assistant(message *providers.Message) []block {
 		signed := own && b.ThinkingSignature != ""
 		switch {
 		case b.Type == providers.BlockToolCall:
-			blocks = append(blocks, block{Type: "tool_use", ID: callID(b.ID), Name: b.Name, Input: b.Arguments})
+			blocks = append(blocks, block{Type: "tool_use", ID: wire.CallID(b.ID), Name: b.Name, Input: b.Arguments})
 		case signed && b.Redacted:
 			blocks = append(blocks, block{Type: "redacted_thinking", Data: b.ThinkingSignature})
 		case signed:
@@ -72,14 +69,4 @@ func (m *model) assistant(message *providers.Message) []block {
 		}
 	}
 	return blocks
-}
-
-// callID returns id, or a stand-in if it has a form that the API refuses.
-func callID(id string) string {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	if len(id) <= 64 && strings.Trim(id, allowed) == "" {
-		return id
-	}
-	sum := sha256.Sum256([]byte(id))
-	return "call_" + hex.EncodeToString(sum[:12])
 }

@@ -41,7 +41,8 @@ func (c Catalog) Providers() []string {
 
 // Models lists the ids of a provider's models, sorted.
 func (c Catalog) Models(provider string) []string {
-	ids := builtInIDs(provider)
+	known, _ := BuiltIn(provider)
+	ids := known.stockIDs()
 	for _, model := range c.Listed[provider].Models {
 		ids = append(ids, model.ID)
 	}
@@ -68,36 +69,57 @@ func (c Catalog) Model(provider, id string) (*Model, bool) {
 			entry = model
 		}
 	}
-	if entry.ID == "" && !slices.Contains(builtInIDs(provider), id) {
+	if entry.ID != "" {
+		m := c.layer(provider, entry, func(*Model) {})
+		m.Listed = true
+		return m, true
+	}
+	known, _ := BuiltIn(provider)
+	describe := known.stocked(id)
+	if describe == nil {
 		return nil, false
 	}
+	return c.layer(provider, pifiles.Model{ID: id, API: cmp.Or(listed.API, known.stockAPI(id))}, describe), true
+}
+
+// Blank returns a model that has only its provider's API, address and headers.
+func (c Catalog) Blank(provider string) *Model {
+	var entry pifiles.Model
+	if listed := c.Listed[provider]; len(listed.Models) > 0 && c.API(provider) == "" {
+		entry.API, entry.BaseURL = listed.Models[0].API, listed.Models[0].BaseURL
+	}
+	return c.layer(provider, entry, func(*Model) {})
+}
+
+// layer lays models.json over what is built in.
+func (c Catalog) layer(provider string, entry pifiles.Model, describe func(*Model)) *Model {
+	listed := c.Listed[provider]
 	m := &Model{
 		Info: providers.Info{
-			Provider: provider, ID: id, API: cmp.Or(entry.API, c.API(provider)),
+			Provider: provider, ID: entry.ID, API: cmp.Or(entry.API, c.API(provider)),
 			ContextWindow: 128_000, MaxTokens: 16_384,
 		},
 		Compat: wire.DefaultCompat(), Levels: map[string]*string{},
 		Headers: map[string]pifiles.Value{}, Sampling: map[string]json.RawMessage{},
 	}
 	known, _ := BuiltIn(provider)
-	m.BaseURL = cmp.Or(entry.BaseURL, listed.BaseURL, known.url(m.API))
+	m.BaseURL = cmp.Or(entry.BaseURL, listed.BaseURL, known.URL(m.API))
 	if known.ID == "" {
 		known = atHost(m.BaseURL)
 	}
 	m.apply(pifiles.Model{Compat: json.RawMessage("{" + known.compat + "}")})
-	if known.ID == "openrouter" && strings.HasPrefix(id, "anthropic/") {
+	if known.ID == "openrouter" && strings.HasPrefix(m.ID, "anthropic/") {
 		m.Compat.CacheControlFormat = "anthropic"
 	}
-	if entry.ID == "" {
-		describeBuiltIn(m)
-	}
+	describe(m)
 	m.apply(pifiles.Model{Headers: listed.Headers, Compat: listed.Compat})
 	m.apply(entry)
-	m.apply(listed.ModelOverrides[id])
-	return m, true
+	m.apply(listed.ModelOverrides[m.ID])
+	return m
 }
 
-func (p Provider) url(api string) string {
+// URL returns where the provider serves a wire API, or "" if it does not.
+func (p Provider) URL(api string) string {
 	for _, endpoint := range p.Endpoints {
 		if endpoint.API == api {
 			return endpoint.URL

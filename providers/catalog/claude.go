@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"bot/providers"
 )
@@ -45,24 +46,40 @@ var claude = []claudeFamily{
 	{[]string{"claude-sonnet-5-5", "claude-sonnet-5-6"}, 1_000_000, 128_000, adaptiveAlways, 2, 10, 0.1, nil},
 }
 
-// builtInIDs lists the models that a provider has without models.json.
-func builtInIDs(provider string) (ids []string) {
-	if provider == "anthropic" {
-		for _, family := range claude {
-			ids = append(ids, family.ids...)
-		}
+func claudeIDs() (ids []string) {
+	for _, family := range claude {
+		ids = append(ids, family.ids...)
 	}
 	return ids
 }
 
-// describeBuiltIn fills in the facts of a model that builtInIDs lists.
-func describeBuiltIn(m *Model) {
-	f := claude[slices.IndexFunc(claude, func(f claudeFamily) bool { return slices.Contains(f.ids, m.ID) })]
-	m.ContextWindow, m.MaxTokens, m.Images, m.Reasons = f.window, f.output, true, true
+// claudeFamilyOf knows a model however a host spells it, such as
+// anthropic/claude-opus-4.6 and us.anthropic.claude-opus-4-6-v1.
+func claudeFamilyOf(id string) *claudeFamily {
+	_, version, _ := strings.Cut(id, "claude-")
+	version, _, _ = strings.Cut(strings.TrimSuffix(version, "-fast"), "-v1")
+	name := "claude-" + strings.ReplaceAll(version, ".", "-")
+	for i := range claude {
+		if slices.Contains(claude[i].ids, name) {
+			return &claude[i]
+		}
+	}
+	return nil
+}
+
+// describeClaude fills in the facts of one of claudeIDs.
+func describeClaude(m *Model) {
+	f := claudeFamilyOf(m.ID)
+	m.ContextWindow, m.MaxTokens, m.Images = f.window, f.output, true
 	m.Price = &providers.Price{Rates: providers.Rates{Input: f.in, Output: f.out, CacheRead: f.cached, CacheWrite: f.in * 1.25}}
 	if f.longPrompt != nil {
 		m.Price.Tiers = []providers.Tier{*f.longPrompt}
 	}
+	f.setThinking(m)
+}
+
+func (f *claudeFamily) setThinking(m *Model) {
+	m.Reasons = true
 	if f.thinking >= adaptive {
 		m.Compat.ForceAdaptiveThinking = true
 		m.Levels["max"] = new("max")

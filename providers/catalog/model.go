@@ -18,6 +18,7 @@ type Model struct {
 	Headers  map[string]pifiles.Value
 	Compat   wire.Compat
 	Sampling map[string]json.RawMessage
+	Listed   bool // defined in models.json
 	Reasons  bool
 	Levels   map[string]*string // the host's word for a level; nil if unsupported
 }
@@ -52,6 +53,11 @@ func replace[T any](field, with *T) {
 
 // Levels are the reasoning levels, lowest first.
 var Levels = []string{wire.Off, "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// Supported lists the levels that the model takes as they are.
+func (m *Model) Supported() []string {
+	return slices.DeleteFunc(slices.Clone(Levels), func(level string) bool { return m.Reasoning(level).Level != level })
+}
 
 // Reasoning returns the supported level nearest to one of Levels: the next
 // higher, or failing that the next lower.

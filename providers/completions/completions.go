@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"bot/internal/text"
 	"bot/providers"
 	"bot/providers/internal/wire"
 )
@@ -20,10 +19,14 @@ type model struct {
 	system string // opens the system message
 	marked bool   // whether the host wants cache markers
 	prompt wire.Prompt
+
+	mistral bool // whether it speaks Mistral's dialect
 }
 
 // New returns a model, or an error if its compat flags make no sense.
-func New(config wire.Config) (providers.Model, error) {
+func New(config wire.Config) (providers.Model, error) { return open(config, false) }
+
+func open(config wire.Config, mistral bool) (providers.Model, error) {
 	fields, err := settings(&config)
 	if err != nil {
 		return nil, err
@@ -32,7 +35,7 @@ func New(config wire.Config) (providers.Model, error) {
 		config: config, url: wire.Endpoint(config.BaseURL, "/chat/completions"),
 		head:   append([]byte("{"), wire.Members(fields)...),
 		system: `{"role":"system","content":`,
-		marked: config.Compat.CacheControlFormat == "anthropic",
+		marked: config.Compat.CacheControlFormat == "anthropic", mistral: mistral,
 	}
 	if fields[config.Compat.MaxTokensField] == nil {
 		m.capKey = `,"` + config.Compat.MaxTokensField + `":`
@@ -46,15 +49,13 @@ func New(config wire.Config) (providers.Model, error) {
 func (m *model) Info() providers.Info { return m.config.Info }
 
 func (m *model) Complete(ctx context.Context, req *providers.Request) (*providers.Message, error) {
-	const maxCacheKey = 64
 	body := wire.NewBody(2*(len(req.Messages)+len(req.Tools)) + 16)
 	body.Add(m.head)
 	if m.capKey != "" {
 		body.AddString(m.capKey + strconv.Itoa(m.config.OutputCap(req)))
 	}
-	if m.config.Compat.PromptCacheKeyMode == "enabled" && req.Session != "" {
-		body.AddString(`,"prompt_cache_key":`)
-		body.Add(wire.JSON(text.Suffix(req.Session, maxCacheKey)))
+	if m.config.Compat.PromptCacheKeyMode == "enabled" {
+		body.AddString(wire.CacheKey(req.Session))
 	}
 	body.AddTools(req.Tools, m, encodeTool, m.marked)
 	body.AddString(`,"messages":[`)

@@ -3,7 +3,6 @@ package completions
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"strings"
 
@@ -17,6 +16,7 @@ const (
 	reasoningContent = "reasoning_content"
 	reasoning        = "reasoning"
 	reasoningText    = "reasoning_text"
+	thinkingPart     = "thinking" // no field, but a type of part in the content
 )
 
 type entry struct {
@@ -51,6 +51,7 @@ type part struct {
 	Image struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
+	Thinking []part `json:"thinking,omitempty"`
 }
 
 // encode returns a message's entry. A result's images follow on a second line.
@@ -66,7 +67,7 @@ func (m *model) encode(message *providers.Message) []byte {
 			continue
 		}
 		image := part{Type: "image_url"}
-		image.Image.URL = "data:" + block.MimeType + ";base64," + base64.StdEncoding.EncodeToString(block.Data)
+		image.Image.URL = wire.DataURL(&block)
 		images = append(images, image)
 	}
 	said := cmp.Or(strings.Join(texts, "\n"), "(see the attached image)")
@@ -77,7 +78,7 @@ func (m *model) encode(message *providers.Message) []byte {
 		}
 		return wire.JSON(&e)
 	}
-	e.Role, e.ToolCallID = "tool", message.ToolCallID
+	e.Role, e.ToolCallID = "tool", m.callID(message.ToolCallID)
 	if m.config.Compat.RequiresToolResultName {
 		e.Name = message.ToolName
 	}
@@ -105,23 +106,33 @@ func (m *model) assistant(message *providers.Message) *entry {
 	e := &entry{Role: "assistant"}
 	own := m.config.Wrote(message)
 	var texts []string
+	var thoughts []part
 	for i := range message.Content {
 		switch block := &message.Content[i]; {
 		case block.Type == providers.BlockToolCall:
-			call := toolCall{ID: block.ID, Type: "function"}
+			call := toolCall{ID: m.callID(block.ID), Type: "function"}
 			call.Function.Name, call.Function.Arguments = block.Name, string(block.Arguments)
 			if own {
 				call.ExtraContent = block.ExtraContent
 			}
 			e.ToolCalls = append(e.ToolCalls, call)
+		case block.Type == providers.BlockThinking && own && (m.mistral || block.ThinkingSignature == thinkingPart):
+			if block.Thinking != "" {
+				thoughts = append(thoughts, part{Type: thinkingPart, Thinking: []part{{Type: "text", Text: block.Thinking}}})
+			}
 		case block.Type == providers.BlockThinking && own && !m.config.Compat.RequiresThinkingAsText:
 			e.setThinking(block)
 		case !block.Redacted && !wire.Blank(block.Text+block.Thinking):
 			texts = append(texts, block.Text+block.Thinking)
 		}
 	}
-	if len(texts) > 0 {
-		e.Content = strings.Join(texts, "\n\n")
+	switch said := strings.Join(texts, "\n\n"); {
+	case thoughts != nil && said != "":
+		e.Content = append(thoughts, part{Type: "text", Text: said})
+	case thoughts != nil:
+		e.Content = thoughts
+	case said != "":
+		e.Content = said
 	}
 	if e.ReasoningContent == nil && m.config.Compat.RequiresReasoningContent {
 		e.ReasoningContent = new(string)

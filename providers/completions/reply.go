@@ -82,6 +82,10 @@ func (r *reply) addDelta(delta gjson.Result) {
 			r.write(&r.text, value.Str)
 			for part := range objects(value) {
 				r.write(&r.text, part.Get("text").Str)
+				for thought := range objects(part.Get(thinkingPart)) {
+					r.thinkingField = thinkingPart
+					r.write(&r.thinking, thought.Get("text").Str)
+				}
 			}
 		case reasoningContent, reasoning, reasoningText:
 			// Some hosts send the same thinking in two fields.

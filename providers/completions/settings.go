@@ -43,13 +43,7 @@ func settings(c *wire.Config) (fields, error) {
 			return nil, err
 		}
 	}
-	for name, value := range c.Sampling {
-		if name == "messages" || name == "tools" || name == "stream" {
-			return nil, fmt.Errorf("samplingParams may not set %q", name)
-		}
-		f[name] = value
-	}
-	return f, nil
+	return f, c.AddSampling(f, "messages")
 }
 
 // setThinking asks for a reasoning level in the host's own way.
@@ -71,6 +65,11 @@ func (f fields) setThinking(compat *wire.Compat, r wire.Reasoning) error {
 			state = "enabled"
 		}
 		f.set("thinking", object("type", state))
+	case "prompt-mode":
+		if on {
+			f.set("prompt_mode", "reasoning")
+		}
+		sendEffort = false
 	case "qwen":
 		f.set("enable_thinking", on)
 	case "together":

@@ -42,7 +42,7 @@ func (r *Resolver) authorize(ctx context.Context, f *files, model *catalog.Model
 		}
 		r.keys[model.Provider] = found
 	}
-	s := &signer{resolver: r, env: env, api: api, key: found, custom: model.Headers, turn: make(chan struct{}, 1)}
+	s := r.signer(model, api, env, found)
 	switch known, _ := catalog.BuiltIn(model.Provider); {
 	case known.KeyHeader != "":
 		s.bearerHeader = known.KeyHeader
@@ -53,12 +53,21 @@ func (r *Resolver) authorize(ctx context.Context, f *files, model *catalog.Model
 	default:
 		s.bareHeader = api.keyHeader
 	}
-	access, err := s.sign(ctx, found.text)
+	return r.start(ctx, f, model, s)
+}
+
+func (r *Resolver) signer(model *catalog.Model, api wireAPI, env pifiles.Env, found key) *signer {
+	return &signer{resolver: r, env: env, api: api, key: found, custom: model.Headers, turn: make(chan struct{}, 1)}
+}
+
+// start checks a signer's headers, and returns its source of them.
+func (r *Resolver) start(ctx context.Context, f *files, model *catalog.Model, s *signer) (func(context.Context) (*wire.Access, error), error) {
+	access, err := s.sign(ctx, s.key.text)
 	if err != nil {
 		return nil, &Error{CredentialMissing, fmt.Sprintf("provider %q cannot be called: %v", model.Provider, err),
 			"correct the value in the environment or under " + string(f.dir)}
 	}
-	if found.renew != nil || slices.ContainsFunc(slices.Collect(maps.Values(s.custom)), pifiles.Value.IsCommand) {
+	if s.key.renew != nil || slices.ContainsFunc(slices.Collect(maps.Values(s.custom)), pifiles.Value.IsCommand) {
 		return s.fresh, nil
 	}
 	return func(context.Context) (*wire.Access, error) { return access, nil }, nil

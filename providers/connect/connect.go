@@ -125,17 +125,14 @@ func (r *Resolver) connect(ctx context.Context, choice Choice) (providers.Model,
 	if err != nil {
 		return nil, err
 	}
-	config := wire.Config{
-		Info: model.Info, Reasoning: model.Reasoning(level), Compat: model.Compat, Sampling: model.Sampling, Client: r.client,
-	}
-	env := r.envOf(f.stored[model.Provider])
-	if config.BaseURL, err = f.baseURL(model, env); err != nil {
+	config, err := r.configure(model)
+	if err != nil {
 		return nil, err
 	}
-	if config.Idle, err = r.idleLimit(); err != nil {
-		return nil, err
+	if config.Reasoning = model.Reasoning(level); api.cloud != nil {
+		return r.openCloud(ctx, f, model, api, config)
 	}
-	if config.Access, err = r.authorize(ctx, f, model, api, env); err != nil {
+	if err := r.address(ctx, f, model, api, &config); err != nil {
 		return nil, err
 	}
 	connected, err := api.open(config)
@@ -143,6 +140,27 @@ func (r *Resolver) connect(ctx context.Context, choice Choice) (providers.Model,
 		return nil, unresolved(fmt.Sprintf("model %q of provider %q: %v", model.ID, model.Provider, err), "correct it in "+f.dir.ModelsPath())
 	}
 	return connected, nil
+}
+
+func (r *Resolver) configure(model *catalog.Model) (wire.Config, error) {
+	idle, err := r.idleLimit()
+	return wire.Config{Info: model.Info, Compat: model.Compat, Sampling: model.Sampling, Client: r.client, Idle: idle}, err
+}
+
+// address fills in where a model is, and what lets a request in there.
+func (r *Resolver) address(ctx context.Context, f *files, model *catalog.Model, api wireAPI, config *wire.Config) (err error) {
+	env := r.envOf(f.stored[model.Provider])
+	if model.API == catalog.AzureResponses {
+		config.Alias = deployment(model.ID, env)
+		if model.BaseURL, err = azureURL(model, env); err != nil {
+			return err
+		}
+	}
+	if config.BaseURL, err = f.baseURL(model, env); err != nil {
+		return err
+	}
+	config.Access, err = r.authorize(ctx, f, model, api, env)
+	return err
 }
 
 // idleLimit is long because a reasoning model may think for minutes in silence.

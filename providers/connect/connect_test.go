@@ -55,11 +55,11 @@ func mustResolve(t *testing.T, r *connect.Resolver, choice connect.Choice) provi
 func TestAnthropicNeedsOnlyItsKey(t *testing.T) {
 	home := t.TempDir()
 	r := connect.New(connect.Config{Environ: []string{"HOME=" + home, "ANTHROPIC_API_KEY=sk-ant-12345"}})
-	model := mustResolve(t, r, connect.Choice{Model: haiku.Model})
+	model := mustResolve(t, r, haiku)
 	if info := model.Info(); info.Provider != "anthropic" || info.ContextWindow != 200_000 || info.MaxTokens != 64_000 || !info.Images || info.Price.CacheWrite != 1.25 {
 		t.Errorf("got %+v", info)
 	}
-	if made, _ := os.ReadDir(home); len(made) > 0 || model != mustResolve(t, r, connect.Choice{Model: haiku.Model}) {
+	if made, _ := os.ReadDir(home); len(made) > 0 || model != mustResolve(t, r, haiku) {
 		t.Errorf("resolving wrote %v, or was not cached", made)
 	}
 }
@@ -127,7 +127,10 @@ func TestRefusalsNameTheMend(t *testing.T) {
 		{``, ``, "anthropic", "claude-haiku-4.5", unresolved, `write "claude-haiku-4-5"`},
 		{``, ``, "groq", "m", unresolved, `{"providers":{"groq":{"models":[{"id":"m"}]}}}`},
 		{``, ``, "", "m", unresolved, "no provider has"},
-		{``, ``, "google", "m", unresolved, `"google-generative-ai"`},
+		{``, ``, "google", "m", unresolved, "`bot model list google`"},
+		{``, ``, "radius", "m", unresolved, `"pi-messages"`},
+		{``, ``, "", haiku.Model, unresolved, "anthropic, opencode"},
+		{``, ``, "azure-openai-responses", "gpt-5", missing, "export AZURE_OPENAI_RESOURCE_NAME"},
 		{``, ``, "github-copilot", "m", unresolved, "does not pose"},
 		{`"a":{` + host + `},"b":{` + host + `}`, ``, "", "m", unresolved, "a, b"},
 		{`"p":{` + host + `}`, ``, "p", "m", missing, "any word will do"},

@@ -20,15 +20,15 @@ func (f *files) find(choice Choice) (*catalog.Model, error) {
 	}
 	if ids := f.catalog.Providers(); !slices.Contains(ids, choice.Provider) {
 		return nil, unresolved(fmt.Sprintf("there is no provider %q to serve model %q", choice.Provider, choice.Model),
-			correctOr(choice.Provider, ids)+"define the provider in "+f.dir.ModelsPath())
+			correctOr(choice.Provider, ids)+"choose from `bot model list`, or define the provider in "+f.dir.ModelsPath())
 	}
 	ids := f.catalog.Models(choice.Provider)
 	if _, err := f.wireOf(choice.Provider, f.catalog.API(choice.Provider)); err != nil && len(ids) == 0 {
 		return nil, err // listing the model would not be enough
 	}
 	return nil, unresolved(fmt.Sprintf("provider %q has no model %q in bot's catalogue", choice.Provider, choice.Model),
-		correctOr(choice.Model, ids)+fmt.Sprintf(`list it in %s (mode 0600): {"providers":{%q:{"models":[{"id":%q}]}}}`,
-			f.dir.ModelsPath(), choice.Provider, choice.Model))
+		correctOr(choice.Model, ids)+fmt.Sprintf("choose from `bot model list %s`, or "+`list it in %s (mode 0600): {"providers":{%q:{"models":[{"id":%q}]}}}`,
+			text.ShellWord(choice.Provider), f.dir.ModelsPath(), choice.Provider, choice.Model))
 }
 
 func (f *files) findAnywhere(id string) (*catalog.Model, error) {
@@ -42,7 +42,7 @@ func (f *files) findAnywhere(id string) (*catalog.Model, error) {
 	switch len(holders) {
 	case 0:
 		return nil, unresolved(fmt.Sprintf("no provider has a model %q in bot's catalogue", id),
-			correctOr(id, all)+"list it under its provider in "+f.dir.ModelsPath())
+			correctOr(id, all)+"choose from `bot model list`, or list it under its provider in "+f.dir.ModelsPath())
 	case 1:
 		return f.find(Choice{Provider: holders[0], Model: id})
 	}

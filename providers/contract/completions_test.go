@@ -53,7 +53,7 @@ func (completions) read(r *http.Request, body []byte) (heard []said, err error) 
 	switch {
 	case r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer "+testKey:
 		return nil, errors.New("wrong path or key")
-	case !gjson.ValidBytes(body) || root.Get("model").Str != "m" || !root.Get("stream").Bool() || root.Get("tools").Raw == "[]":
+	case !gjson.ValidBytes(body) || root.Get("model").Str == "" || !root.Get("stream").Bool() || root.Get("tools").Raw == "[]":
 		return nil, errors.New("malformed request")
 	}
 	for i, m := range root.Get("messages").Array() {
@@ -74,6 +74,8 @@ func (completions) read(r *http.Request, body []byte) (heard []said, err error) 
 		for _, part := range content.Array() {
 			if url := part.Get("image_url.url").Str; url != "" && role == "user" {
 				heard = append(heard, said{"image", "", strings.TrimPrefix(url, "data:image/png;base64,")})
+			} else if thinking := part.Get("thinking.0.text"); thinking.Exists() {
+				heard = append(heard, said{"thinking", "", thinking.Str})
 			} else {
 				heard = append(heard, said{strings.Replace(role, "tool", "result", 1), m.Get("tool_call_id").Str, part.Str + part.Get("text").Str})
 			}

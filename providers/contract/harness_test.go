@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,7 +21,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"bot/providers"
+	_ "bot/providers/bedrock"
 	"bot/providers/connect"
+	_ "bot/providers/vertex"
 )
 
 const testKey = "canary-7f3a9c"
@@ -34,7 +38,10 @@ type dialect interface {
 	read(r *http.Request, body []byte) ([]said, error)
 }
 
-var dialects = []dialect{completions{}, messages{}}
+var dialects = []dialect{completions{}, messages{}, responses{}, azure{}, gemini{}, vertex{}, bedrock{}, mistral{}}
+
+// conformers hold requests to the types of a wire's official SDK, by wire API.
+var conformers = map[string]func(body []byte) error{}
 
 // turn is a reply in no wire's terms. Every turn uses 100 fresh, 30 cached and
 // 20 output tokens.
@@ -73,6 +80,7 @@ type host struct {
 }
 
 type setup struct {
+	id        string // of the model, if not m
 	model     string // more members of the model's entry in models.json
 	reasoning string
 	env       []string
@@ -94,6 +102,9 @@ func serve(t *testing.T, d dialect, s setup, answers ...http.HandlerFunc) *host 
 	h.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		heard, err := d.read(r, body)
+		if check := conformers[d.api()]; err == nil && check != nil {
+			err = check(body)
+		}
 		if err != nil || !utf8.Valid(body) {
 			t.Errorf("the service would refuse this request: %v\n%.2000s", err, body)
 		}
@@ -116,13 +127,13 @@ func serve(t *testing.T, d dialect, s setup, answers ...http.HandlerFunc) *host 
 
 func resolve(t testing.TB, d dialect, url string, s setup) providers.Model {
 	t.Helper()
-	dir := filepath.Join(t.TempDir(), "pi")
-	file := fmt.Sprintf(`{"providers":{"p":{"baseUrl":%q,"api":%q,"apiKey":%q,"models":[{"id":"m",%s}]}}}`, url+"/v1", d.api(), testKey, s.model)
+	dir, id := filepath.Join(t.TempDir(), "pi"), cmp.Or(s.id, "m")
+	file := fmt.Sprintf(`{"providers":{"p":{"baseUrl":%q,"api":%q,"apiKey":%q,"models":[{"id":%q,%s}]}}}`, url+"/v1", d.api(), testKey, id, s.model)
 	if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "models.json"), []byte(file), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	resolver := connect.New(connect.Config{Environ: append(s.env, "PI_CODING_AGENT_DIR="+dir), MaxConnections: 4096})
-	model, err := resolver.Resolve(t.Context(), connect.Choice{Provider: "p", Model: "m", Reasoning: s.reasoning})
+	resolver := connect.New(connect.Config{Environ: append(s.env, "PI_CODING_AGENT_DIR="+dir, "AWS_EC2_METADATA_DISABLED=true"), MaxConnections: 4096})
+	model, err := resolver.Resolve(t.Context(), connect.Choice{Provider: "p", Model: id, Reasoning: s.reasoning})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,10 +182,23 @@ func (h *host) sent(path string) string {
 	return gjson.Get(h.bodies[len(h.bodies)-1], path).Raw
 }
 
-func stream(frames ...string) string { return strings.Join(frames, "\n\n") + "\n\n" }
+// stream ends each frame, unless it is a binary one that opens with its length.
+func stream(frames ...string) string {
+	var joined strings.Builder
+	for _, frame := range frames {
+		if joined.WriteString(frame); !binary(frame) {
+			joined.WriteString("\n\n")
+		}
+	}
+	return joined.String()
+}
+
+func binary(frame string) bool { return strings.HasPrefix(frame, "\x00") }
 
 func send(w http.ResponseWriter, text string) {
-	w.Header().Set("Content-Type", "text/event-stream")
+	if w.Header().Set("Content-Type", "text/event-stream"); binary(text) {
+		w.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
+	}
 	_, _ = io.WriteString(w, text)
 	_ = http.NewResponseController(w).Flush()
 }
@@ -208,6 +232,16 @@ func quote(s string) string {
 func halves(s string) []string {
 	runes := []rune(s)
 	return []string{string(runes[:len(runes)/2]), string(runes[len(runes)/2:])}
+}
+
+// only refuses an object that has members other than those named.
+func only(object gjson.Result, names string) error {
+	for name := range object.Map() {
+		if !slices.Contains(strings.Fields(names), name) {
+			return fmt.Errorf("unknown field %q in %.200s", name, object.Raw)
+		}
+	}
+	return nil
 }
 
 // pairing checks that ids are unique and each call is answered at once.

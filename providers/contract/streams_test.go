@@ -19,12 +19,12 @@ func TestOddFraming(t *testing.T) {
 	eachWire(t, func(t *testing.T, d dialect) {
 		frames := d.frames(turn{text: []string{"hé", "llo"}})
 		noisy := strings.Join(frames, "\n\n: hi\n\nretry: 9\n\ndata:\n\ndata: keep-alive\n\n"+d.ping()+"\n\n") + "\n\n"
-		for name, answer := range map[string]http.HandlerFunc{
-			"noise":         raw(noisy),
-			"CRLF":          raw(strings.ReplaceAll(noisy, "\n", "\r\n")),
-			"no space":      raw(strings.ReplaceAll(noisy, "data: ", "data:")),
-			"no last blank": raw(strings.Join(frames[:len(frames)-1], "\n\n")),
-			"mislabelled":   status(200, noisy, "Content-Type", "application/json"),
+		if binary(frames[0]) {
+			noisy = strings.Join(frames, d.ping())
+		}
+		answers := map[string]http.HandlerFunc{
+			"noise":       raw(noisy),
+			"mislabelled": status(200, noisy, "Content-Type", "application/json"),
 			"byte by byte": func(w http.ResponseWriter, _ *http.Request) {
 				for i := range len(noisy) {
 					send(w, noisy[i:i+1])
@@ -34,7 +34,16 @@ func TestOddFraming(t *testing.T) {
 				send(w, noisy)
 				<-r.Context().Done()
 			},
-		} {
+		}
+		if !binary(noisy) {
+			answers["CRLF"] = raw(strings.ReplaceAll(noisy, "\n", "\r\n"))
+			answers["no space"] = raw(strings.ReplaceAll(noisy, "data: ", "data:"))
+			answers["no last blank"] = raw(strings.Join(frames, "\n\n"))
+		}
+		if last := frames[len(frames)-1]; last == "data: [DONE]" || strings.Contains(last, "message_stop") {
+			answers["no farewell"] = raw(strings.Join(frames[:len(frames)-1], "\n\n"))
+		}
+		for name, answer := range answers {
 			if reply := serve(t, d, setup{}, answer).ask(t); reply.Text() != "héllo" || reply.Usage.TotalTokens != 150 {
 				t.Errorf("%s: got %+v", name, reply)
 			}
@@ -71,7 +80,9 @@ func TestIdleLimit(t *testing.T) {
 			func(w http.ResponseWriter, r *http.Request) { send(w, ""); <-r.Context().Done() },
 			func(w http.ResponseWriter, r *http.Request) {
 				for send(w, begun); r.Context().Err() == nil; time.Sleep(5 * time.Millisecond) {
-					send(w, stream(": ping", d.ping()))
+					if send(w, stream(d.ping())); !binary(begun) {
+						send(w, stream(": ping"))
+					}
 				}
 			},
 		} {
@@ -112,7 +123,12 @@ func TestCancellationIsNotAFailure(t *testing.T) {
 
 func TestErrorsUnderStatus200(t *testing.T) {
 	eachWire(t, func(t *testing.T, d dialect) {
+		serve(t, d, setup{}, status(200, "<html>\n\n<h1>Sign in</h1></html>")).fail(t, providers.Fatal, "text/html")
+		serve(t, d, setup{}, status(200, `{"error":{"code":"insufficient_quota"}}`)).fail(t, providers.Quota, "quota")
 		begun := stream(d.frames(turn{text: []string{"par"}, end: unfinished})...)
+		if binary(begun) {
+			return // see TestBedrockExceptions
+		}
 		for frame, kind := range map[string]providers.FailureKind{
 			`data: {"error":{"type":"overloaded_error","message":"busy"}}`:                            providers.RateLimited,
 			"event: error\n" + `data: {"type":"error","error":{"type":"api_error","message":"busy"}}`: providers.Transient,
@@ -123,8 +139,6 @@ func TestErrorsUnderStatus200(t *testing.T) {
 		} {
 			serve(t, d, setup{}, raw(begun+stream(frame))).fail(t, kind, "busy")
 		}
-		serve(t, d, setup{}, status(200, "<html>\n\n<h1>Sign in</h1></html>")).fail(t, providers.Fatal, "text/html")
-		serve(t, d, setup{}, status(200, `{"error":{"code":"insufficient_quota"}}`)).fail(t, providers.Quota, "quota")
 		serve(t, d, setup{}, raw(`data: {"a":`+strings.Repeat("[", 1<<20)+"\n\n")).fail(t, providers.Transient, "not JSON")
 	})
 }
@@ -147,6 +161,8 @@ func TestRefusals(t *testing.T) {
 			{429, `{"message":"Too many tokens, please wait"}`, providers.RateLimited, ""},
 			{429, `{"error":{"message":"Rate limit reached. Upgrade at /settings/billing"}}`, providers.RateLimited, ""},
 			{429, `[{"error":{"message":"You exceeded your current quota. Please retry in 3s"}}]`, providers.RateLimited, ""},
+			{429, `{"error":{"code":429,"message":"Quota exceeded for requests_per_minute_per_project"}}`, providers.RateLimited, ""},
+			{429, `{"error":{"message":"Please retry in 3s","details":[{"violations":[{"quotaId":"RequestsPerDay"}]}]}}`, providers.Quota, ""},
 			{529, ``, providers.RateLimited, "529"},
 			{429, `{"error":{"code":"insufficient_quota"}}`, providers.Quota, "no quota left"},
 			{400, `{"error":{"message":"Your credit balance is too low"}}`, providers.Quota, ""},
@@ -179,6 +195,9 @@ func TestRetryAfter(t *testing.T) {
 		if got := serve(t, d, setup{}, status(503, "", "Retry-After-Ms", "250")).fail(t, providers.Transient, "").RetryAfter; got != time.Second/4 {
 			t.Error(got)
 		}
+		if got := serve(t, d, setup{}, status(429, `{"error":{"details":[{},{"retryDelay":"7s"}]}}`)).fail(t, providers.RateLimited, "").RetryAfter; got != 7*time.Second {
+			t.Error(got)
+		}
 		for _, value := range []string{"86400", "1e300"} {
 			serve(t, d, setup{}, status(429, "", "Retry-After", value)).fail(t, providers.Quota, "no quota left until 2")
 		}
@@ -191,7 +210,7 @@ func TestRedirects(t *testing.T) {
 		defer other.Close()
 		serve(t, d, setup{}, status(307, "", "Location", other.URL)).fail(t, providers.Fatal, "not sent on to "+other.URL)
 
-		h := serve(t, d, setup{}, status(308, "", "Location", "?again"), say(d, turn{text: []string{"a"}}))
+		h := serve(t, d, setup{}, status(308, "", "Location", "?again&alt=sse"), say(d, turn{text: []string{"a"}}))
 		if h.ask(t).Text() != "a" || h.bodies[0] != h.bodies[1] {
 			t.Errorf("the request was not repeated: %q", h.bodies)
 		}

@@ -27,9 +27,22 @@ func reread(t *testing.T, m *providers.Message) *providers.Message {
 	return &back
 }
 
+// numbered replaces ids by their order, since a wire may have to respell them.
+func numbered(conversation []said) []said {
+	conversation = slices.Clone(conversation)
+	numbers := map[string]string{"": ""}
+	for i, s := range conversation {
+		if _, known := numbers[s.id]; !known {
+			numbers[s.id] = strconv.Itoa(len(numbers))
+		}
+		conversation[i].id = numbers[s.id]
+	}
+	return conversation
+}
+
 func wantHeard(t *testing.T, h *host, want ...said) {
 	t.Helper()
-	if got := h.lastHeard(); !slices.Equal(got, want) {
+	if got := h.lastHeard(); !slices.Equal(numbered(got), numbered(want)) {
 		t.Errorf("the host heard\n%q, want\n%q", got, want)
 	}
 }
@@ -162,7 +175,7 @@ func TestOutputCapShrinksWithTheWindow(t *testing.T) {
 		h := serve(t, d, setup{model: `"contextWindow":30000,"compat":{"maxTokensField":"max_tokens"}`}, say(d, turn{}))
 		for tokens, want := range map[int]string{0: "16384", 20_000: "5894", 40_000: "2048"} {
 			h.ask(t, providers.User(strings.Repeat("abcd", tokens)))
-			if got := h.sent("max_tokens"); got != want {
+			if got := h.sent("[max_tokens,max_output_tokens,generationConfig.maxOutputTokens,inferenceConfig.maxTokens].0"); got != want {
 				t.Errorf("after %d tokens the cap is %s, want %s", tokens, got, want)
 			}
 		}

@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -53,16 +55,61 @@ func (b *Body) AddTools(tools []*providers.Tool, owner any, encode func(*provide
 	if len(tools) == 0 {
 		return
 	}
-	separator := `,"tools":[`
-	for _, tool := range tools {
-		b.AddString(separator)
-		b.Add(tool.Encoded(owner, encode))
-		separator = ","
-	}
+	b.AddString(`,"tools":[`)
+	b.AddEach(tools, owner, encode)
 	if marked {
 		b.MarkCached()
 	}
 	b.AddString("]")
+}
+
+// AddEach appends tools, separated by commas.
+func (b *Body) AddEach(tools []*providers.Tool, owner any, encode func(*providers.Tool) []byte) {
+	for i, tool := range tools {
+		if i > 0 {
+			b.AddString(",")
+		}
+		b.Add(tool.Encoded(owner, encode))
+	}
+}
+
+// AddTurns appends a history as messages whose roles alternate, joining the
+// blocks of neighbours as a turn's results must be. It calls mark after the
+// last block, if that is the user's.
+func (b *Body) AddTurns(history []*providers.Message, owner any, encode func(*providers.Message) []byte, mark func()) {
+	const user, assistant = `]},{"role":"user","content":[`, `]},{"role":"assistant","content":[`
+	var open string
+	for message := range Replay(history) {
+		next := user
+		if message.Role == providers.RoleAssistant {
+			next = assistant
+		}
+		switch open {
+		case "":
+			b.AddString(next[len("]},"):])
+		case next:
+			b.AddString(",")
+		default:
+			b.AddString(next)
+		}
+		b.Add(message.Encoded(owner, encode))
+		open = next
+	}
+	if open == user {
+		mark()
+	}
+	if open != "" {
+		b.AddString("]}")
+	}
+}
+
+// SHA256 returns the body's hash in hexadecimal.
+func (b *Body) SHA256() string {
+	hash := sha256.New()
+	for _, piece := range b.pieces {
+		hash.Write(piece)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 func (b *Body) open() (io.ReadCloser, error) { return &bodyReader{rest: b.pieces}, nil }

@@ -54,7 +54,7 @@ type Progress struct {
 func (c *Config) Call(ctx context.Context, url string, req *providers.Request, body *Body, reply Reply) (*providers.Message, error) {
 	access, err := c.Access(ctx)
 	if err == nil {
-		err = c.exchange(ctx, url, access.Header, body, reply)
+		err = c.exchange(ctx, url, access, body, reply)
 	}
 	usage := reply.Usage().Priced(c.Price)
 	if err != nil {
@@ -75,7 +75,7 @@ func (c *Config) Call(ctx context.Context, url string, req *providers.Request, b
 	return message, nil
 }
 
-func (c *Config) exchange(ctx context.Context, url string, header http.Header, body *Body, reply Reply) error {
+func (c *Config) exchange(ctx context.Context, url string, access *Access, body *Body, reply Reply) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	idle := time.AfterFunc(c.Idle, cancel)
@@ -85,8 +85,14 @@ func (c *Config) exchange(ctx context.Context, url string, header http.Header, b
 	if err != nil {
 		return &Problem{Kind: providers.Fatal, What: "has a malformed base URL"}
 	}
-	request.Header, request.ContentLength, request.GetBody = header, body.size, body.open
+	request.Header, request.ContentLength, request.GetBody = access.Header, body.size, body.open
 	request.Body, _ = body.open()
+	if access.Sign != nil {
+		request.Header = access.Header.Clone()
+		if err := access.Sign(request, body); err != nil {
+			return &Problem{Kind: providers.Fatal, What: "has a credential that cannot sign", Cause: err.Error()}
+		}
+	}
 	response, err := c.Client.Do(request)
 	if err != nil {
 		return c.interrupted(ctx, "could not be reached", err)
@@ -102,7 +108,12 @@ func (c *Config) exchange(ctx context.Context, url string, header http.Header, b
 
 func (c *Config) read(ctx context.Context, response *http.Response, reply Reply, idle *time.Timer) error {
 	stream := &stream{ReadCloser: response.Body, keep: !strings.Contains(response.Header.Get("Content-Type"), "event-stream")}
-	events := ssestream.NewDecoder(&http.Response{Body: stream})
+	var events Events
+	if c.Decode != nil {
+		events = c.Decode(stream)
+	} else {
+		events = ssestream.NewDecoder(&http.Response{Body: stream})
+	}
 	var seen Progress
 	for !seen.Closed && events.Next() {
 		stream.keep, stream.start = false, nil
@@ -144,7 +155,7 @@ func (c *Config) read(ctx context.Context, response *http.Response, reply Reply,
 
 func deliver(event, data string, reply Reply) error {
 	if event == "error" {
-		return streamError(data)
+		return StreamError(data)
 	}
 	if event == "ping" || !strings.HasPrefix(data, "{") {
 		return nil // keep-alives come in many spellings
@@ -154,7 +165,7 @@ func deliver(event, data string, reply Reply) error {
 	}
 	frame := gjson.Parse(data)
 	if strings.Contains(data, `"error"`) && isError(frame) {
-		return streamError(data)
+		return StreamError(data)
 	}
 	return reply.Add(frame)
 }

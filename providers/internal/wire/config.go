@@ -5,9 +5,14 @@ package wire
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
+
+	"github.com/anthropics/anthropic-sdk-go/packages/ssestream"
 
 	"bot/providers"
 )
@@ -15,6 +20,7 @@ import (
 // Config is everything a wire needs to call one model.
 type Config struct {
 	providers.Info
+	Alias     string // the host's name for the model, if that is not its ID
 	BaseURL   string
 	Reasoning Reasoning
 	Compat    Compat
@@ -25,7 +31,19 @@ type Config struct {
 	Access func(context.Context) (*Access, error)
 	// Idle is how long a call may go without the reply growing.
 	Idle time.Duration
+	// Decode reads a stream that is not made of server-sent events.
+	Decode func(io.Reader) Events
 }
+
+// Events are the frames of a stream. Next is false at its end, or if Err says why not.
+type Events interface {
+	Next() bool
+	Event() Event
+	Err() error
+}
+
+// Event is a frame's JSON, and its name if it has one.
+type Event = ssestream.Event
 
 // Endpoint puts a path after a base URL's own, keeping any query.
 func Endpoint(baseURL, path string) string {
@@ -36,10 +54,43 @@ func Endpoint(baseURL, path string) string {
 	return strings.TrimRight(base, "/") + path
 }
 
+// WithQuery adds a parameter to an address that may have others.
+func WithQuery(address, parameter string) string {
+	if strings.Contains(address, "?") {
+		return address + "&" + parameter
+	}
+	return address + "?" + parameter
+}
+
+// Versioned returns a base URL that ends in /v1, which people write or leave out.
+func Versioned(baseURL string) string {
+	if base, _, _ := strings.Cut(baseURL, "?"); strings.HasSuffix(strings.TrimRight(base, "/"), "/v1") {
+		return baseURL
+	}
+	return Endpoint(baseURL, "/v1")
+}
+
+// AddSampling lays the sampling parameters over a request's fields. They may
+// not replace its tools, its streaming or the field that holds its history.
+func (c *Config) AddSampling(fields map[string]json.RawMessage, history string) error {
+	for name, value := range c.Sampling {
+		if name == history || name == "tools" || name == "stream" {
+			return fmt.Errorf("samplingParams may not set %q", name)
+		}
+		fields[name] = value
+	}
+	return nil
+}
+
+// Segment escapes a name for one segment of a path.
+func Segment(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
+
 // Access is what lets a request in. Requests share it and never change it.
 type Access struct {
 	Header  http.Header // complete, the key included
 	Secrets []string    // what a failure must not quote, longest first
+	// Sign, if set, adds to a request what depends on its address and body.
+	Sign func(*http.Request, *Body) error
 }
 
 // Off is the reasoning level at which a model does not think.

@@ -51,7 +51,7 @@ func (p *Problem) Error() string {
 // finishing or running out of room.
 func stopped(reason string) *Problem {
 	kind := providers.Fatal
-	if mentions(reason, "error", "resource", "abort", "timeout") {
+	if mentions(strings.ToLower(reason), "error", "resource", "abort", "timeout", "malformed", "unexpected_tool_call") {
 		kind = providers.Transient
 	}
 	return &Problem{Kind: kind, What: "stopped the reply", Code: reason}
@@ -106,8 +106,12 @@ func refusal(response *http.Response, body string) *Problem {
 		return &Problem{Kind: providers.Fatal, What: answered, Cause: fmt.Sprintf(
 			"the key is not sent on to %s://%s; if that is the provider, change its baseUrl in models.json", target.Scheme, target.Host)}
 	}
-	problem := parseReport(body).problem(status, answered)
-	problem.RetryAfter = retryAfter(response.Header, time.Now())
+	report := parseReport(body)
+	if class, _, _ := strings.Cut(response.Header.Get("X-Amzn-Errortype"), ":"); class != "" {
+		report.class = class
+	}
+	problem := report.problem(status, answered)
+	problem.RetryAfter = cmp.Or(retryAfter(response.Header, time.Now()), problem.RetryAfter)
 	if problem.Kind == providers.RateLimited && problem.RetryAfter > longestRateLimit {
 		problem.Kind = providers.Quota
 	}
@@ -121,8 +125,8 @@ func refusal(response *http.Response, body string) *Problem {
 	return problem
 }
 
-// streamError explains an error sent under status 200.
-func streamError(data string) *Problem {
+// StreamError explains an error sent under status 200.
+func StreamError(data string) *Problem {
 	r := parseReport(data)
 	problem := r.problem(r.status, "reported an error")
 	if problem.Kind == providers.Quota {
@@ -133,7 +137,7 @@ func streamError(data string) *Problem {
 
 func notAStream(response *http.Response, body string) *Problem {
 	if valid(body) && isError(gjson.Parse(body)) {
-		return streamError(body)
+		return StreamError(body)
 	}
 	return &Problem{Kind: providers.Fatal, Cause: excerpt(body), What: fmt.Sprintf(
 		"answered with %s instead of an event stream, so its baseUrl or api may be wrong",

@@ -1,11 +1,15 @@
 package wire
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"iter"
 	"slices"
 	"strings"
 
+	"bot/internal/text"
 	"bot/providers"
 )
 
@@ -130,6 +134,30 @@ func (c *Config) OutputCap(req *providers.Request) int {
 	// The host's count is the better one, unless the history has since been cut.
 	used := max(estimated, min(counted, 2*estimated))
 	return min(c.MaxTokens, max(c.ContextWindow-used-margin, least))
+}
+
+// CallID returns id, or a stand-in if it has a form that some APIs refuse.
+func CallID(id string) string {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	if len(id) <= 64 && strings.Trim(id, allowed) == "" {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return "call_" + hex.EncodeToString(sum[:12])
+}
+
+// DataURL returns an image block as a URL.
+func DataURL(image *providers.Block) string {
+	return "data:" + image.MimeType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
+
+// CacheKey names a session to OpenAI's prompt cache, as a member that follows others.
+func CacheKey(session string) string {
+	const longest = 64
+	if session == "" {
+		return ""
+	}
+	return `,"prompt_cache_key":` + string(JSON(text.Suffix(session, longest)))
 }
 
 // distinguishCalls renames calls whose id the conversation already holds: some

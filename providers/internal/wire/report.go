@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -15,6 +16,8 @@ import (
 type report struct {
 	message, code, class string
 	status               int // as repeated in the body, if it was
+	wait                 time.Duration
+	daily                bool // the limit that was reached is a day's
 }
 
 func parseReport(body string) report {
@@ -40,6 +43,15 @@ func parseReport(body string) report {
 	if upstream := detail.Get("metadata.raw").Str; upstream != "" { // a router passing on its supplier's error
 		r.message += ": " + excerpt(upstream)
 	}
+	for _, more := range detail.Get("details").Array() { // Google's
+		if wait, err := time.ParseDuration(more.Get("retryDelay").Str); err == nil {
+			r.wait = max(wait, 0)
+		}
+		r.daily = r.daily || strings.Contains(more.Get("violations.#.quotaId").Raw, "PerDay")
+	}
+	if r.daily {
+		r.wait = 0 // it is that of the minute's limit
+	}
 	if r.message == "" && r.code == "" && r.class == "" {
 		r.message = excerpt(body)
 	}
@@ -61,7 +73,7 @@ func excerpt(page string) string {
 }
 
 func (r report) problem(status int, what string) *Problem {
-	return &Problem{Kind: r.kind(status), What: what, Cause: r.message, Code: cmp.Or(r.code, r.class)}
+	return &Problem{Kind: r.kind(status), What: what, Cause: r.message, Code: cmp.Or(r.code, r.class), RetryAfter: r.wait}
 }
 
 // kind judges by words before status, since hosts send spent credit as a 400
@@ -69,7 +81,7 @@ func (r report) problem(status int, what string) *Problem {
 func (r report) kind(status int) providers.FailureKind {
 	said := strings.ToLower(r.message + " " + r.code + " " + r.class)
 	switch {
-	case status == http.StatusPaymentRequired || saysQuota(said):
+	case status == http.StatusPaymentRequired || r.daily || saysQuota(said):
 		return providers.Quota
 	case status == http.StatusRequestEntityTooLarge, status == http.StatusBadRequest && Blank(said):
 		return providers.Overflow
@@ -85,7 +97,7 @@ func (r report) kind(status int) providers.FailureKind {
 		return providers.Rejected
 	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict:
 		return providers.Transient
-	case status == 0 && !mentions(strings.ToLower(r.code+" "+r.class), "invalid", "not_found", "badrequest", "bad_request"):
+	case status == 0 && !mentions(strings.ToLower(r.code+" "+r.class), "invalid", "validation", "not_found", "badrequest", "bad_request"):
 		return providers.Transient
 	}
 	return providers.Fatal
@@ -98,7 +110,7 @@ func saysQuota(said string) bool {
 		return true
 	}
 	return mentions(said, "exceeded your current quota", "quota exceeded", "quota_exceeded") &&
-		!mentions(said, "per minute", "per second", "retry in", "try again in")
+		!mentions(said, "per minute", "per_minute", "per second", "retry in", "try again in")
 }
 
 func saysOverflow(said string) bool {
