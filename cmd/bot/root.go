@@ -12,6 +12,8 @@ var groups = []struct{ name, short string }{
 	{"run", "Start runs, and read what they did"},
 	{"assembly", "Check and manage assemblies"},
 	{"home", "Ask about the home, where runs and assemblies are kept"},
+	{"intelligence", "See the named choices of model"},
+	{"model", "See the catalogue of models"},
 }
 
 type registration struct {
