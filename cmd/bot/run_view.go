@@ -72,7 +72,6 @@ func serveRun(cmd *cobra.Command, h home.Home, name string, port int) error {
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if cli.JSON(cmd) {

@@ -126,11 +126,11 @@ func (f *Follower) unrecordedCalls(start *record.StageStart) (dirs []string) {
 	for _, call := range f.Calls {
 		recorded[call.Child] = true
 	}
-	parent := path.Dir(start.ChildDir(1))
+	parent := CallsDir(start.At)
 	entries, _ := record.ListBeneath(f.runDir, path.Join(f.dir, parent)) // absent until the first call
 	for _, entry := range entries {
 		dir := parent + "/" + entry.Name()
-		if _, ok := callIn(dir, start.At); ok && !recorded[dir] {
+		if _, ok := callIn(dir, parent); ok && !recorded[dir] {
 			dirs = append(dirs, dir)
 		}
 	}

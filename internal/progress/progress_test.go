@@ -223,14 +223,14 @@ func TestPlainLinesComeNowAndThen(t *testing.T) {
 	const counts = "02-each: 5/10, 3 done, 2 failed, 1 running, 1 rate-limited, 3,584 tokens, $3.50, "
 	for _, c := range []struct {
 		tally   *Tally
-		seconds time.Duration
+		seconds int
 		want    string
 	}{
 		{paused, 30, "[00:00:30] " + counts + "paused\n"},
 		{paused, 39, ""},
 		{s.tally(), 90, "[00:01:30] " + counts + "about 20s left\n"},
 	} {
-		if got := p.update(c.tally, nil, began.Add(c.seconds*time.Second)); got != c.want {
+		if got := p.update(c.tally, nil, began.Add(time.Duration(c.seconds)*time.Second)); got != c.want {
 			t.Errorf("after %d s: %q, want %q", c.seconds, got, c.want)
 		}
 	}
@@ -255,7 +255,7 @@ See it all: bot run view the-run
 func TestAStalledTerminalHoldsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unread, out := io.Pipe()
-		defer unread.Close()
+		defer func() { _ = unread.Close() }()
 		s := midway()
 		d := show(screen(80, 24, true, true), out, s.dir)
 		for _, entry := range s.entries {

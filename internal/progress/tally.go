@@ -3,8 +3,8 @@
 package progress
 
 import (
-	"path"
 	"strconv"
+	"strings"
 	"time"
 
 	"bot/internal/record"
@@ -114,8 +114,9 @@ func (t *Tally) limited() bool {
 
 // Limited lists, in no order, a FANOUT's running items that wait on a provider.
 func (t *Tally) Limited(fanout *record.Fanout) (items []*record.Item) {
+	parent := CallsDir(fanout.Start.At)
 	for dir, child := range t.children {
-		if call, ok := callIn(dir, fanout.Start.At); ok && call <= len(fanout.Items) && child.limited() {
+		if call, ok := callIn(dir, parent); ok && call <= len(fanout.Items) && child.limited() {
 			items = append(items, &fanout.Items[call-1])
 		}
 	}
@@ -125,17 +126,24 @@ func (t *Tally) Limited(fanout *record.Fanout) (items []*record.Item) {
 // OpenCalls gives the children of an attempt that have begun and have
 // no subflow_call yet, by their numbers.
 func (t *Tally) OpenCalls(at record.At) map[int]*Tally {
-	calls := map[int]*Tally{}
+	calls, parent := map[int]*Tally{}, CallsDir(at)
 	for dir, child := range t.children {
-		if call, ok := callIn(dir, at); ok && child.Start != nil {
+		if call, ok := callIn(dir, parent); ok && child.Start != nil {
 			calls[call] = child
 		}
 	}
 	return calls
 }
 
-// callIn gives the number of the call whose directory is dir, if at made it.
-func callIn(dir string, at record.At) (call int, ok bool) {
-	call, err := strconv.Atoi(path.Base(dir))
-	return call, err == nil && call > 0 && dir == at.ChildDir(call)
+// CallsDir holds the directories of an attempt's children, named by their calls.
+func CallsDir(at record.At) string { return strings.TrimSuffix(at.ChildDir(1), "/1") }
+
+// callIn gives the number of the call whose directory is dir, if parent holds it.
+func callIn(dir, parent string) (call int, ok bool) {
+	name, inside := strings.CutPrefix(dir, parent)
+	if !inside || !strings.HasPrefix(name, "/") {
+		return 0, false
+	}
+	call, err := strconv.Atoi(name[1:])
+	return call, err == nil && call > 0
 }

@@ -58,11 +58,11 @@ func (d *terminal) update(t *Tally, news []milestone, now time.Time) string {
 	if room := max(w.rows-2, 1); len(lines) > room {
 		lines = append(lines[:room-1], lines[len(lines)-1])
 	}
-	frame := wrapOff
-	for _, l := range lines {
-		frame += "\r\n" + d.paint(d.fit(l, w.columns-1))
+	rows := make([]string, len(lines))
+	for i, l := range lines {
+		rows[i] = d.paint(d.fit(l, w.columns-1))
 	}
-	frame += fmt.Sprintf("%s\r\x1b[%dA", wrapOn, len(lines))
+	frame := fmt.Sprintf("%s\r\n%s%s\r\x1b[%dA", wrapOff, strings.Join(rows, "\r\n"), wrapOn, len(rows))
 	history := d.history(news)
 	if history == "" && frame == d.drawn {
 		return ""

@@ -38,7 +38,7 @@ func openBrowser(t *testing.T) *browser {
 	b.check(err)
 	replies, theirReplies, err := os.Pipe()
 	b.check(err)
-	profile, err := os.MkdirTemp("", "chromium")
+	profile, err := os.MkdirTemp("", "chromium") //nolint:usetesting // its helpers may still write there as it is removed
 	b.check(err)
 	cmd := exec.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile, "--disable-gpu", "--disable-quic",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync")

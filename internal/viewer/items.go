@@ -2,7 +2,6 @@ package viewer
 
 import (
 	"math"
-	"path"
 	"time"
 
 	"bot/internal/progress"
@@ -83,7 +82,7 @@ func (s *subject) itemLog(fanout *record.Fanout) *itemLog {
 func (s *subject) fanoutDocument(fanout *record.Fanout, run *runDocument, since int) fanoutDocument {
 	start, log := fanout.Start, s.itemLog(fanout)
 	d := fanoutDocument{
-		Stage: start.Stage, Subflow: start.Subflow, Dir: path.Dir(start.ChildDir(1)), Width: start.Width,
+		Stage: start.Stage, Subflow: start.Subflow, Dir: progress.CallsDir(start.At), Width: start.Width,
 		Total: len(fanout.Items), Carried: fanout.Carried, Start: millis(start.TS),
 	}
 	if fanout.Done != nil {

@@ -150,7 +150,7 @@ func (s *subject) containerRows() []containerRow {
 			rows = append(rows, containerRow{e.Stage, "loop", readout.Counted(e.Repeats, "repeat") + ", ended by " + e.EndedBy, e.EndedBy != "stop" && e.EndedBy != "limit"})
 		case *record.ParallelDone:
 			failed := slices.ContainsFunc(e.Branches, func(b record.Branch) bool { return b.Cause != record.Success })
-			rows = append(rows, containerRow{e.Stage, "parallel", strconv.Itoa(len(e.Branches)) + " in parallel", failed})
+			rows = append(rows, containerRow{e.Stage, "parallel", strconv.Itoa(e.Concurrent) + " at once", failed})
 		case *record.FanoutDone:
 			if s.Fanout(e.Stage) == nil {
 				rows = append(rows, containerRow{e.Stage, "fanout", "refused its list", true})
