@@ -263,6 +263,7 @@ func TestAStalledTerminalHoldsNothing(t *testing.T) {
 			time.Sleep(frameInterval)
 		}
 		d.Close()
+		synctest.Wait()
 		if len(d.feed.batches) > 0 {
 			t.Errorf("%d batches piled up", len(d.feed.batches))
 		}
