@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"bot/assembly"
+	"bot/internal/cli"
 	"bot/internal/failure"
 	"bot/internal/home"
 	"bot/internal/resume"
+	"bot/internal/text"
 )
 
 func init() { register("run", runResumeCommand) }
@@ -56,6 +60,7 @@ options. Give --in, a slot or an option again to replace it.`,
 		if err := r.prepare(&l); err != nil {
 			return err
 		}
+		r.mentionSuccessor(cmd, l.inv.home)
 		r.donor = nil // a large record need not stay in memory
 		return l.run()
 	}
@@ -120,6 +125,17 @@ func (r *resumption) inherit(l *launch) error {
 		}
 	}
 	return adoptFlags(l.cmd.Flags(), start.Flags)
+}
+
+// mentionSuccessor warns someone at a terminal who has recalled an old command.
+// Branching twice from one donor is allowed.
+func (r *resumption) mentionSuccessor(cmd *cobra.Command, h home.Home) {
+	if cli.JSON(cmd) || !term.IsTerminal(int(os.Stderr.Fd())) {
+		return
+	}
+	if later := r.donor.Successor(h); later != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), text.Inert("bot: "+later+" already continues this run, and its work is not carried. To keep that work, stop this run and resume that one."))
+	}
 }
 
 func changedAssembly(donor *resume.Donor, plan *assembly.Plan) error {

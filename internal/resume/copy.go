@@ -55,6 +55,9 @@ func (w Work) CopyTo(ctx context.Context, runDir string) ([]record.Artifact, err
 }
 
 func copyRef(ctx context.Context, runDir string, ref record.Ref, to string) (size int64, err error) {
+	if ref.SHA256 == "" {
+		return 0, blame(errAltered)
+	}
 	file, err := record.OpenBeneath(runDir, ref.Path)
 	if err != nil {
 		return 0, blame(err)

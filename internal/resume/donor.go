@@ -134,3 +134,30 @@ func (d *Donor) hadCopiedAll(flow *assembly.Flow) bool {
 	}
 	return d.Complete() && d.End.OK()
 }
+
+// Successor names the newest run that already continues the donor, or is "".
+func (d *Donor) Successor(h home.Home) string {
+	names, _ := h.RunNames() // the answer is only advice
+	for _, name := range slices.Backward(names) {
+		if name <= d.Name {
+			break
+		}
+		if continuedFrom(h.RunDir(name)) == d.Name {
+			return name
+		}
+	}
+	return ""
+}
+
+func continuedFrom(runDir string) string {
+	file, err := record.OpenBeneath(runDir, record.FileName)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	line, _ := record.NewReader(file).Next() // a bad line has no event
+	if start, ok := line.Event.(*record.RunStart); ok {
+		return start.ContinuedFrom
+	}
+	return ""
+}
