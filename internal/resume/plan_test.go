@@ -98,27 +98,26 @@ func lineOf(t *testing.T, runs ...past) (line []*Donor) {
 
 // describe names what would be carried, each with the runs that offer it.
 func describe(plan *Plan) string {
-	var words []string
+	var text strings.Builder
 	for _, step := range plan.Steps {
 		if len(step.Copies) > 0 {
-			word := ""
 			for _, output := range step.Copies[0].Outputs {
-				word += strings.TrimSuffix(output.Name, ".txt") + ":"
+				text.WriteString(strings.TrimSuffix(output.Name, ".txt") + ":")
 			}
 			for _, work := range step.Copies {
-				word += work.Run
+				text.WriteString(work.Run)
 			}
-			words = append(words, word)
+			text.WriteString(" ")
 		}
 		for _, id := range slices.Sorted(maps.Keys(step.Items)) {
-			word := id + ":"
+			text.WriteString(id + ":")
 			for _, item := range step.Items[id] {
-				word += item.Run
+				text.WriteString(item.Run)
 			}
-			words = append(words, word)
+			text.WriteString(" ")
 		}
 	}
-	return strings.Join(words, " ")
+	return strings.TrimSpace(text.String())
 }
 
 func TestDecideAlongALineage(t *testing.T) {
