@@ -168,3 +168,19 @@ func (o *operator) becomeNobody(cmd *exec.Cmd) {
 	cmd.Path = filepath.Join(o.dir, "bot")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 }
+
+func TestInitFitsAnyOneKey(t *testing.T) {
+	for variable, provider := range map[string]string{
+		"ANTHROPIC_API_KEY": "anthropic", "OPENAI_API_KEY": "openai", "GEMINI_API_KEY": "google", "OPENROUTER_API_KEY": "openrouter",
+		"XAI_API_KEY": "xai", "MISTRAL_API_KEY": "mistral", "DEEPSEEK_API_KEY": "deepseek", "GROQ_API_KEY": "groq",
+	} {
+		t.Run(provider, func(t *testing.T) {
+			o := newOperator(t)
+			o.env = append(o.env, variable+"=canary-key", "HF_TOKEN=canary-forOtherWork")
+			out := o.bot(0, "init")
+			if o.wantNoCanary(out); !strings.Contains(out, " from "+provider+",") || !strings.Contains(out, "Next: ") {
+				t.Error(out)
+			}
+		})
+	}
+}

@@ -21,7 +21,8 @@ func initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Set up a home whose default intelligence fits your key or local server",
 		Long: "Writes the home's config.yaml. With no options it picks a provider that has a credential.\n" +
-			"For --base-url it also writes Pi's models.json. It changes no file that exists.",
+			"For a new server or model it also writes Pi's models.json.\n" +
+			"It changes no file that exists.",
 		Example: "  bot init\n  bot init --provider openrouter\n  bot init --base-url http://localhost:11434/v1 --model qwen3",
 	}
 	var asked setup.Request

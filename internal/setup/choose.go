@@ -53,11 +53,25 @@ func (s *surveyed) choose(ctx context.Context, asked Request) (row Row, models [
 		row, err = s.byCredentials(ctx, row)
 		return row, nil, err
 	}
-	if row.Model = cmp.Or(row.Model, s.usualModel(row.Provider)); row.Model == "" && slices.Contains(s.catalog.Providers(), row.Provider) {
-		return row, nil, failure.Request("option-required", "bot knows no usual model of %s; name one with --model", row.Provider)
+	switch row.Model = cmp.Or(row.Model, s.usualModel(row.Provider)); {
+	case !s.lacksModels(row.Provider):
+		_, err = needs(ctx, s.environ, row)
+	case row.Model == "":
+		err = nameAModel(row.Provider)
+	default:
+		models, err = s.modelsFile(row.Provider, listedProvider{Models: []listedModel{{ID: row.Model}}})
 	}
-	_, err = needs(ctx, s.environ, row)
-	return row, nil, err
+	return row, models, err
+}
+
+// lacksModels reports whether all that a built-in provider needs is a model's name.
+func (s *surveyed) lacksModels(provider string) bool {
+	known, builtIn := catalog.BuiltIn(provider)
+	return builtIn && !known.OwnClientsOnly && slices.Contains(APIs, s.catalog.API(provider)) && len(s.catalog.Models(provider)) == 0
+}
+
+func nameAModel(provider string) error {
+	return failure.Request("option-required", "bot knows no model of %s; run: bot init --provider %[1]s --model MODEL", provider)
 }
 
 // byCredentials picks the first provider that can be called as things are.
@@ -65,6 +79,9 @@ func (s *surveyed) byCredentials(ctx context.Context, row Row) (Row, error) {
 	var trouble error
 	for _, provider := range s.withCredentials() {
 		tried := Row{provider, cmp.Or(row.Model, s.usualModel(provider)), row.Reasoning}
+		if s.lacksModels(provider) {
+			trouble = cmp.Or(trouble, nameAModel(provider))
+		}
 		if !slices.Contains(s.catalog.Models(provider), tried.Model) {
 			continue
 		}
@@ -108,10 +125,8 @@ func (s *surveyed) usualModel(provider string) string {
 	if listed := s.catalog.Listed[provider].Models; len(listed) > 0 {
 		return listed[0].ID
 	}
-	if provider == "anthropic" {
-		return "claude-sonnet-4-6"
-	}
-	return ""
+	known, _ := catalog.BuiltIn(provider)
+	return known.Usual
 }
 
 // needs resolves a row as a run would. A credential can be added afterwards, so

@@ -29,7 +29,7 @@ type Server struct {
 
 // listedProvider and listedModel are entries of models.json.
 type listedProvider struct {
-	BaseURL string        `json:"baseUrl"`
+	BaseURL string        `json:"baseUrl,omitempty"`
 	API     string        `json:"api,omitempty"`
 	APIKey  string        `json:"apiKey,omitempty"`
 	Models  []listedModel `json:"models,omitempty"`
@@ -102,14 +102,20 @@ func (s *surveyed) atServer(ctx context.Context, row Row, server Server) (_ Row,
 	if !builtIn || server.ContextWindow > 0 || !slices.Contains(s.catalog.Models(row.Provider), row.Model) {
 		entry.Models = []listedModel{{row.Model, server.ContextWindow}}
 	}
-	listed := map[string]listedProvider{row.Provider: entry}
+	models, err = s.modelsFile(row.Provider, entry)
+	return row, models, err
+}
+
+// modelsFile writes out a models.json of one entry, unless there is a file already.
+func (s *surveyed) modelsFile(provider string, entry listedProvider) ([]byte, error) {
+	listed := map[string]listedProvider{provider: entry}
 	if _, err := os.Lstat(s.dir.ModelsPath()); err == nil {
 		member, _ := json.Marshal(listed) // strings and numbers always encode
-		return row, nil, failure.Integrity("destination-not-empty", `%s exists and was left alone; put this under "providers" in it and run the command again: %s`,
+		return nil, failure.Integrity("destination-not-empty", `%s exists and was left alone; put this under "providers" in it and run the command again: %s`,
 			s.dir.ModelsPath(), member[1:len(member)-1])
 	}
-	models, err = json.MarshalIndent(map[string]map[string]listedProvider{"providers": listed}, "", "  ")
-	return row, append(models, '\n'), err
+	models, err := json.MarshalIndent(map[string]map[string]listedProvider{"providers": listed}, "", "  ")
+	return append(models, '\n'), err
 }
 
 type offeredModel struct {
