@@ -1,38 +1,29 @@
 package supervision
 
-import "sync"
-
-// pool runs jobs in order of arrival on a bounded number of goroutines, which
-// also bounds the descriptors that file work holds. Adding never blocks.
+// pool runs jobs in order of arrival, a bounded number at once, which also bounds
+// the descriptors that file work holds. It is used only in the dispatcher's turns.
 type pool struct {
-	mu    sync.Mutex
-	queue []func()
-	spare int // goroutines that may still start
+	turns *dispatcher
+	queue []job
+	spare int // jobs that may still start
 }
 
-func (p *pool) add(job func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.spare == 0 {
-		p.queue = append(p.queue, job)
-		return
-	}
-	p.spare--
-	go func() {
-		for ; job != nil; job = p.next() {
-			job()
-		}
-	}()
+func (p *pool) add(j job) {
+	p.queue = append(p.queue, j)
+	p.fill()
 }
 
-func (p *pool) next() func() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.queue) == 0 {
-		p.spare++
-		return nil
+func (p *pool) fill() {
+	for ; p.spare > 0 && len(p.queue) > 0; p.spare-- {
+		j := p.queue[0]
+		p.queue[0], p.queue = nil, p.queue[1:]
+		p.turns.start(func() func() {
+			send := j()
+			return func() {
+				p.spare++
+				p.fill()
+				send()
+			}
+		})
 	}
-	job := p.queue[0]
-	p.queue[0], p.queue = nil, p.queue[1:]
-	return job
 }

@@ -30,7 +30,9 @@ type System struct {
 
 // NewSystem starts an actor system that logs to log.
 func NewSystem(log *zap.Logger) *System {
-	return &System{actors: smallActorSystem(), log: log, files: pool{spare: fileWorkers}}
+	s := &System{actors: smallActorSystem(), log: log}
+	s.files = pool{turns: &s.turns, spare: fileWorkers}
+	return s
 }
 
 // smallActorSystem is actor.NewActorSystem without its registry of 32,768 maps,

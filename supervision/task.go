@@ -40,7 +40,7 @@ type task struct {
 func Go[T any](b Living, work func(context.Context) (T, error), then func(T, error)) {
 	l := b.life()
 	ctx := l.context()
-	go offload(l, Graceful, func() (T, error) { return work(ctx) }, then)()
+	l.system.turns.start(offload(l, Graceful, func() (T, error) { return work(ctx) }, then))
 }
 
 // Files runs file work off the mailbox, on a bounded number of goroutines.
@@ -80,18 +80,18 @@ func (l *Life) Sleep(d time.Duration, then func(error)) messages.Ticket {
 // Forget drops a Sleep or a question; its continuation never runs.
 func (l *Life) Forget(ticket messages.Ticket) { l.forget(ticket.ID) }
 
-func offload[T any](l *Life, patience Patience, work func() (T, error), then func(T, error)) func() {
+func offload[T any](l *Life, patience Patience, work func() (T, error), then func(T, error)) job {
 	system, ticket := l.system, expect(l, patience, then)
-	return func() {
-		growStack(0)
+	return func() (send func()) {
 		reply := messages.Reply{ID: ticket.ID}
 		defer func() {
 			if r := recover(); r != nil {
 				reply.Err = system.panicked(r)
 			}
-			system.Send(ticket.From, reply)
+			send = func() { system.Send(ticket.From, reply) }
 		}()
 		reply.Value, reply.Err = work()
+		return nil
 	}
 }
 
