@@ -47,6 +47,7 @@ func (l launch) run() error {
 	if err != nil {
 		return err
 	}
+	defer cast.Close()
 	limits, err := l.options.budget.limits(cast)
 	if err != nil {
 		return err
@@ -82,7 +83,7 @@ func (l launch) run() error {
 	display := progress.Show(shownMode(l.cmd, *l.options.progress), os.Stderr, unborn.Dir)
 	setup.Observe = display.Observer()
 
-	result := actors.Execute(supervision.NewSystem(supervision.Logger()), signals, setup)
+	result := actors.Execute(supervision.NewSystem(supervision.Logger(cast.Masker.Mask)), signals, setup)
 	channel.Close()
 	if result.Start == nil {
 		return unborn.Fail(failure.Filesystem("start the run: %s", result.Ending.Reason))
