@@ -98,7 +98,7 @@ func (a *account) signing(unsigned func(context.Context) (*wire.Access, error)) 
 			return access, unobtained(err)
 		}
 		a.Hide(held.SecretAccessKey, held.SessionToken)
-		secrets := slices.DeleteFunc([]string{held.SessionToken, held.SecretAccessKey}, wire.Blank)
+		secrets := slices.DeleteFunc([]string{held.SessionToken, held.SecretAccessKey}, func(s string) bool { return len(s) < wire.ShortestSecret })
 		return &wire.Access{Header: access.Header, Secrets: append(secrets, access.Secrets...), Sign: func(r *http.Request, body *wire.Body) error {
 			return signer.SignHTTP(ctx, held, r, body.SHA256(), "bedrock", a.region, time.Now())
 		}}, nil
