@@ -22,7 +22,7 @@ func (p Provider) stock() (models []catwalk.Model) {
 	if p.ID == "mistral" {
 		return mistralModels()
 	}
-	for _, source := range strings.Fields(p.source) {
+	for source := range strings.FieldsSeq(p.source) {
 		for _, entry := range published() {
 			if string(entry.ID) == source {
 				models = append(models, entry.Models...)

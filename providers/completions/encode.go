@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"bot/providers"
@@ -128,7 +129,7 @@ func (m *model) assistant(message *providers.Message) *entry {
 	}
 	switch said := strings.Join(texts, "\n\n"); {
 	case thoughts != nil && said != "":
-		e.Content = append(thoughts, part{Type: "text", Text: said})
+		e.Content = slices.Concat(thoughts, []part{{Type: "text", Text: said}})
 	case thoughts != nil:
 		e.Content = thoughts
 	case said != "":

@@ -92,7 +92,7 @@ func (c *cloud) resolve(t *testing.T, provider, id string, s situation) (*connec
 	const contained = "HOME=$HOME AWS_EC2_METADATA_DISABLED=true AWS_EC2_METADATA_SERVICE_ENDPOINT=$URL " +
 		"AWS_ENDPOINT_URL_STS=$URL/sts AWS_ENDPOINT_URL_SSO=$URL/sso AWS_ENDPOINT_URL_SSO_OIDC=$URL/refuses "
 	env := map[string]string{}
-	for _, entry := range strings.Fields(contained + s.env) {
+	for entry := range strings.FieldsSeq(contained + s.env) {
 		name, _, _ := strings.Cut(entry, "=")
 		env[name] = fill(entry)
 	}

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -54,13 +55,13 @@ func survives[T any](ours string) error {
 
 func fitsOpenAI(body []byte) error {
 	root := gjson.ParseBytes(body)
-	fields := ""
+	var fields []string
 	for name, value := range root.Map() {
 		if name != "stream" && name != "input" { // the SDK adds the one, and cannot tell the other's kinds of message apart
-			fields += "," + quote(name) + ":" + value.Raw
+			fields = append(fields, quote(name)+":"+value.Raw)
 		}
 	}
-	err := survives[openai.ResponseNewParams]("{" + fields[1:] + "}")
+	err := survives[openai.ResponseNewParams]("{" + strings.Join(fields, ",") + "}")
 	for _, item := range root.Get("input").Array() {
 		switch {
 		case item.Get("status").Exists():
@@ -135,21 +136,21 @@ func TestGenAIUnderstandsOurHost(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := ""
+	var got strings.Builder
 	for chunk, err := range client.Models.GenerateContentStream(t.Context(), "m", genai.Text("go"), nil) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got += chunk.Candidates[0].Content.Parts[0].Text
+		got.WriteString(chunk.Candidates[0].Content.Parts[0].Text)
 		for _, call := range chunk.FunctionCalls() {
 			arguments, _ := json.Marshal(call.Args)
-			got += " " + call.Name + string(arguments)
+			got.WriteString(" " + call.Name + string(arguments))
 		}
 		if chunk.Candidates[0].FinishReason == genai.FinishReasonStop {
-			got += fmt.Sprint(" ", chunk.UsageMetadata.CachedContentTokenCount)
+			fmt.Fprint(&got, " ", chunk.UsageMetadata.CachedContentTokenCount)
 		}
 	}
-	wantUnderstood(t, got, nil)
+	wantUnderstood(t, got.String(), nil)
 }
 
 func TestBedrockRuntimeSendsWhatWeDoAndUnderstandsOurHost(t *testing.T) {
@@ -164,11 +165,11 @@ func TestBedrockRuntimeSendsWhatWeDoAndUnderstandsOurHost(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := ""
+	var got strings.Builder
 	for event := range output.GetStream().Events() {
-		got += converseText(event)
+		got.WriteString(converseText(event))
 	}
-	wantUnderstood(t, got, errors.Join(output.GetStream().Close(), sameJSON([]byte(h.bodies[1]), *theirs)))
+	wantUnderstood(t, got.String(), errors.Join(output.GetStream().Close(), sameJSON([]byte(h.bodies[1]), *theirs)))
 }
 
 func converseText(event types.ConverseStreamOutput) string {

@@ -85,8 +85,8 @@ func (c *Config) AddSampling(fields map[string]json.RawMessage, history string) 
 // Segment escapes a name for one segment of a path.
 func Segment(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
 
-// ShortestSecret keeps the dummy key of a local server, such as "x" or
-// "ollama", from being masked wherever those letters occur.
+// ShortestSecret is the least that Access.Secrets may hold: a shorter value is
+// a dummy, whose letters occur everywhere.
 const ShortestSecret = 8
 
 // Access is what lets a request in. Requests share it and never change it.
