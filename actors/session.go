@@ -6,10 +6,8 @@ import (
 
 	"bot/internal/conversation"
 	"bot/internal/files"
-	"bot/internal/prompt"
 	"bot/internal/record"
 	"bot/internal/text"
-	"bot/internal/throttle"
 	"bot/internal/tools"
 	"bot/messages"
 	"bot/providers"
@@ -19,10 +17,9 @@ import (
 // maxTruncated is how many turns in a row may hit the output limit.
 const maxTruncated = 8
 
-// session is an agent: it asks the model, runs the calls, and goes round until
-// the model stops. It is then held for the stage's next Say. session_model.go
-// makes the requests, session_window.go keeps them small enough, and
-// session_tools.go runs the calls.
+// session is an agent at work, and then held for the stage's next Say. It keeps
+// what does not depend on who does the thinking: the clock, the transcript, the
+// operator's notes and, in session_tools.go, our tools.
 type session struct {
 	member
 	*site
@@ -30,12 +27,10 @@ type session struct {
 	say      messages.Say // the last, which names the current attempt
 
 	models    []providers.Model // the one in use, then its fallbacks
+	backend   backend
 	history   conversation.Conversation
-	older     *conversation.Older  // while the next request is for its summary
 	unwritten []*providers.Message // not yet in the transcript
-	caller    *throttle.Caller
-	requests  int // made so far
-	retries   retries
+	requests  int                  // made so far
 	truncated int
 
 	controls  tools.Controls
@@ -52,8 +47,14 @@ type session struct {
 	notes  []string // the operator's, not yet heard
 }
 
+// backend does the thinking for one row of a session's intelligence.
+type backend interface {
+	// request goes on from the history, until the session's stop, fallBack or End.
+	request()
+}
+
 func newSession(f *frame, s *site, b *briefing, first messages.Say) *session {
-	return &session{member: member{frame: f}, site: s, briefing: b, say: first, caller: &throttle.Caller{}}
+	return &session{member: member{frame: f}, site: s, briefing: b, say: first}
 }
 
 func (s *session) Start() {
@@ -67,6 +68,7 @@ func (s *session) Start() {
 		Dir: s.pwd, Slots: append(s.slots(s.scratch.Tmp.Handle), s.declaredSlots...),
 		Masker: s.Masker, Images: s.model().Info().Images, SpillDir: s.scratch.Dir,
 	}
+	s.backend = newModelLoop(s)
 	s.Handle(s.say)
 }
 
@@ -82,7 +84,7 @@ func (s *session) Handle(message any) {
 	s.Forget(s.idle)
 	s.say, s.controls.Asking, s.decided = say, say.Asking, tools.Decision{}
 	s.add(providers.User(say.Text))
-	s.request()
+	s.backend.request()
 }
 
 func (s *session) add(message *providers.Message) {
@@ -109,43 +111,19 @@ func (s *session) setClock() {
 	}
 }
 
-// answered takes a whole turn. The turn's event doubles as the permit for its calls.
-func (s *session) answered(reply *providers.Message) {
-	s.history.Add(reply)
-	if reply.StopReason == providers.StopLength {
-		s.cutShort(reply)
-		return
+// endsOnTruncation counts a turn that hit the output limit.
+func (s *session) endsOnTruncation() bool {
+	if s.truncated++; s.truncated < maxTruncated {
+		return false
 	}
-	s.truncated = 0
-	turn := s.decideCalls(reply.Calls())
-	facts := append(turn.events, s.turnEvent(reply.Usage, reply.StopReason))
-	if len(turn.calls) == 0 {
-		s.note(facts...)
-		s.stop()
-		return
-	}
-	purpose := messages.Spending // calls are of no use unless another request may follow
-	if s.endsRound(turn) {
-		purpose = messages.Finishing
-	}
-	s.proceed(messages.Append{Facts: facts, Purpose: purpose}, func() { s.runCalls(turn) })
+	s.End(messages.Broken(record.Fault, fmt.Sprintf("the model hit its output limit on %d turns in a row; ask for less at a time, or raise the model's maxTokens", maxTruncated)))
+	return true
 }
 
-// cutShort goes on after a turn that hit the output limit. None of its calls run.
-func (s *session) cutShort(reply *providers.Message) {
-	s.note(s.turnEvent(reply.Usage, reply.StopReason))
-	calls := reply.Calls()
-	for _, call := range calls {
-		s.add(providers.ToolResult(call, []providers.Block{providers.Text(prompt.CallCut())}, true))
-	}
-	if s.truncated++; s.truncated == maxTruncated {
-		s.End(messages.Broken(record.Fault, fmt.Sprintf("the model hit its output limit on %d turns in a row; ask for less at a time, or raise the model's maxTokens", maxTruncated)))
-		return
-	}
-	if len(calls) == 0 {
-		s.add(providers.User(prompt.Truncated()))
-	}
-	s.request()
+// abandon ends a session whose work ignored its cancellation.
+func (s *session) abandon(started time.Time) {
+	s.note(&record.Unreconciled{At: s.say.At, Started: record.Stamp(started), Stopped: record.Stamp(time.Now())})
+	s.endsOn(supervision.ErrAbandoned)
 }
 
 // stop hands back to the stage, or ends the session if the agent gave up.
@@ -157,7 +135,7 @@ func (s *session) stop() {
 		s.giveUp("fault.txt", messages.Broken(record.Fault, s.decided.Reason))
 	default:
 		if len(s.notes) > 0 { // there might be no next turn otherwise
-			s.request()
+			s.backend.request()
 			return
 		}
 		if s.endsOn(nil) { // a turn that lands after the timeout has no session to go back to

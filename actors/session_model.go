@@ -5,10 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"bot/internal/files"
+	"bot/internal/conversation"
+	"bot/internal/prompt"
 	"bot/internal/record"
-	"bot/internal/secrets"
 	"bot/internal/throttle"
+	"bot/internal/tools"
 	"bot/messages"
 	"bot/providers"
 	"bot/supervision"
@@ -22,6 +23,18 @@ const (
 	// shorter stage timeout bounds it further.
 	providerPatience = 10 * time.Minute
 )
+
+// modelLoop is the backend of a built-in model: it asks the model, runs the
+// calls, and goes round until the model stops. session_window.go keeps the
+// requests small enough.
+type modelLoop struct {
+	*session
+	older   *conversation.Older // while the next request is for its summary
+	caller  throttle.Caller
+	retries retries
+}
+
+func newModelLoop(s *session) *modelLoop { return &modelLoop{session: s} }
 
 // retries counts the tries of one request.
 type retries struct {
@@ -38,39 +51,16 @@ type exchange struct {
 }
 
 // request asks the model for a turn, once admitted and permitted.
-func (s *session) request() {
+func (s *modelLoop) request() {
 	s.makeRoom()
 	info := s.model().Info()
-	s.await(messages.Admit{Provider: info.Provider, Caller: s.caller, CanFallBack: s.canFallBack()}, func(place messages.Ticket) {
+	s.await(messages.Admit{Provider: info.Provider, Caller: &s.caller, CanFallBack: s.canFallBack()}, func(place messages.Ticket) {
 		start := &record.ProviderStart{At: s.say.At, Provider: info.Provider, Model: info.ID}
 		s.proceed(messages.Append{Start: start, Purpose: messages.Spending}, func() { s.call(place) })
 	}, s.providerDown)
 }
 
-func (s *session) model() providers.Model { return s.models[0] }
-
-func (s *session) canFallBack() bool { return len(s.models) > 1 }
-
-// providerDown goes on with the next fallback. With none, the run stops spending:
-// every other item would fail the same way, and a resume can take them up.
-func (s *session) providerDown(ending messages.Ending) {
-	if s.canFallBack() {
-		s.fallBack(ending.Reason)
-		return
-	}
-	s.drain(ending)
-	s.End(ending)
-}
-
-func (s *session) fallBack(reason string) {
-	from, to := s.models[0].Info(), s.models[1].Info()
-	s.note(&record.Fallback{At: s.say.At, FromProvider: from.Provider, FromModel: from.ID, Provider: to.Provider, Model: to.ID, Reason: s.reason(reason)})
-	s.models, s.caller, s.retries, s.workspace.Images = s.models[1:], &throttle.Caller{}, retries{}, to.Images
-	s.history.Forget()
-	s.request()
-}
-
-func (s *session) call(place messages.Ticket) {
+func (s *modelLoop) call(place messages.Ticket) {
 	s.hearNotes()
 	model, transcript, unwritten := s.model(), s.transcript(), s.unwritten
 	request := &providers.Request{
@@ -112,14 +102,62 @@ func (s *session) call(place messages.Ticket) {
 	})
 }
 
-// abandon ends a session whose work ignored its cancellation.
-func (s *session) abandon(started time.Time) {
-	s.note(&record.Unreconciled{At: s.say.At, Started: record.Stamp(started), Stopped: record.Stamp(time.Now())})
-	s.endsOn(supervision.ErrAbandoned)
+// answered takes a whole turn. The turn's event doubles as the permit for its calls.
+func (s *modelLoop) answered(reply *providers.Message) {
+	s.history.Add(reply)
+	if reply.StopReason == providers.StopLength {
+		s.cutShort(reply)
+		return
+	}
+	s.truncated = 0
+	turn := s.decideCalls(reply.Calls())
+	facts := append(turn.events, s.turnEvent(reply.Usage, reply.StopReason))
+	if len(turn.calls) == 0 {
+		s.note(facts...)
+		s.stop()
+		return
+	}
+	purpose := messages.Spending // calls are of no use unless another request may follow
+	if s.endsRound(turn) {
+		purpose = messages.Finishing
+	}
+	s.proceed(messages.Append{Facts: facts, Purpose: purpose}, func() { s.runCalls(turn, func() { s.callsDone(turn) }) })
+}
+
+// cutShort goes on after a turn that hit the output limit. None of its calls run.
+func (s *modelLoop) cutShort(reply *providers.Message) {
+	s.note(s.turnEvent(reply.Usage, reply.StopReason))
+	calls := reply.Calls()
+	for _, call := range calls {
+		s.add(providers.ToolResult(call, []providers.Block{providers.Text(prompt.CallCut())}, true))
+	}
+	if s.endsOnTruncation() {
+		return
+	}
+	if len(calls) == 0 {
+		s.add(providers.User(prompt.Truncated()))
+	}
+	s.request()
+}
+
+func (s *modelLoop) callsDone(t *turn) {
+	for i, result := range t.results {
+		if result == nil {
+			result = new(tools.Fail("The call was not run."))
+		}
+		s.add(providers.ToolResult(t.calls[i], result.Content, result.IsError))
+	}
+	switch {
+	case s.endsOn(nil):
+	case s.endsRound(t):
+		s.stop()
+	default:
+		s.request()
+	}
 }
 
 // failed records a request that gave no turn, and asks whose trouble that is.
-func (s *session) failed(place messages.Ticket, err error) {
+func (s *modelLoop) failed(place messages.Ticket, err error) {
 	lost := providers.Assistant(s.model().Info(), nil, providers.StopError)
 	lost.ErrorMessage = s.reason(err.Error())
 	failure, isProviders := errors.AsType[*providers.Failure](err)
@@ -146,7 +184,7 @@ func (s *session) failed(place messages.Ticket, err error) {
 	})
 }
 
-func (s *session) recover(failure *providers.Failure, verdict messages.Verdict) {
+func (s *modelLoop) recover(failure *providers.Failure, verdict messages.Verdict) {
 	delay := max(firstDelay<<s.retries.own, failure.RetryAfter)
 	switch {
 	case verdict.Refusal != nil:
@@ -173,50 +211,7 @@ func (s *session) recover(failure *providers.Failure, verdict messages.Verdict) 
 	}
 }
 
-func (s *session) noteRetry(failure *providers.Failure, delay time.Duration) {
+func (s *modelLoop) noteRetry(failure *providers.Failure, delay time.Duration) {
 	s.retries.all++
 	s.note(&record.ProviderRetry{At: s.say.At, Attempt: s.retries.all, DelayMS: delay.Milliseconds(), Reason: s.reason(failure.Message)})
-}
-
-func (s *session) turnEvent(used providers.Usage, stop providers.StopReason) record.Event {
-	info := s.model().Info()
-	turn := &record.Turn{At: s.say.At, Provider: info.Provider, Model: info.ID, Stop: string(stop)}
-	turn.Tokens = record.Tokens{
-		Input: int64(used.Input), Output: int64(used.Output),
-		CacheRead: int64(used.CacheRead), CacheWrite: int64(used.CacheWrite), Total: int64(used.TotalTokens),
-	}
-	if info.Price != nil {
-		turn.CostUSD = &used.Cost.Total
-	}
-	return turn
-}
-
-// transcript is a session.jsonl. It is open only while being written.
-type transcript struct {
-	path   string
-	masker *secrets.Masker
-}
-
-func (s *session) transcript() transcript {
-	return transcript{s.path(s.say.At.RepeatDir() + "/" + record.SessionFile), s.Masker}
-}
-
-func (t transcript) append(messages ...*providers.Message) error {
-	var lines []byte
-	for _, message := range messages {
-		line, err := message.Line()
-		if err != nil {
-			return err
-		}
-		if message.Role != providers.RoleToolResult { // the tools mask their own
-			line = []byte(t.masker.Mask(string(line)))
-		}
-		if lines == nil {
-			lines = line
-		} else {
-			lines = append(lines, line...)
-		}
-	}
-	_, err := files.Append(t.path, lines)
-	return err
 }

@@ -80,7 +80,7 @@ func (s *session) endsRound(t *turn) bool { return s.gaveUp() || t.finals == len
 
 // runCalls starts what can start. Neighbouring commands and subflow batches run
 // at once; a file tool runs alone, so it sees what the calls before it did.
-func (s *session) runCalls(t *turn) {
+func (s *session) runCalls(t *turn, then func()) {
 	_, cancelled := s.Cancelled()
 	for ; t.next < len(t.calls) && !cancelled; t.next++ {
 		i, call := t.next, t.calls[t.next]
@@ -94,7 +94,7 @@ func (s *session) runCalls(t *turn) {
 		if t.results[i] = s.startCall(call, func(result tools.Result) {
 			t.results[i] = &result
 			if t.running--; t.running == 0 {
-				s.runCalls(t)
+				s.runCalls(t, then)
 			}
 		}); t.results[i] != nil {
 			continue
@@ -105,23 +105,7 @@ func (s *session) runCalls(t *turn) {
 		}
 	}
 	if t.running == 0 {
-		s.callsDone(t)
-	}
-}
-
-func (s *session) callsDone(t *turn) {
-	for i, result := range t.results {
-		if result == nil {
-			result = new(tools.Fail("The call was not run."))
-		}
-		s.add(providers.ToolResult(t.calls[i], result.Content, result.IsError))
-	}
-	switch {
-	case s.endsOn(nil):
-	case s.endsRound(t):
-		s.stop()
-	default:
-		s.request()
+		then()
 	}
 }
 

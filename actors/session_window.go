@@ -11,7 +11,7 @@ import (
 // makeRoom compacts a conversation that is about to fill the window: first by
 // shrinking old results, and if that is not enough by making the next request one
 // for a summary. It reports whether the next request differs for it.
-func (s *session) makeRoom() bool {
+func (s *modelLoop) makeRoom() bool {
 	window := s.model().Info().ContextWindow
 	if s.older != nil || !s.history.Full(window) {
 		return false
@@ -27,7 +27,7 @@ func (s *session) makeRoom() bool {
 	return shrunk || s.older != nil
 }
 
-func (s *session) summarized(reply *providers.Message) {
+func (s *modelLoop) summarized(reply *providers.Message) {
 	before := s.history.Tokens()
 	s.note(s.turnEvent(reply.Usage, reply.StopReason))
 	s.unwritten = append(s.unwritten, s.history.Summarize(s.older, reply.Text()))
@@ -36,13 +36,13 @@ func (s *session) summarized(reply *providers.Message) {
 	s.request()
 }
 
-func (s *session) noteCompaction(method string, before int) {
+func (s *modelLoop) noteCompaction(method string, before int) {
 	s.note(&record.Compaction{At: s.say.At, Method: method, TokensBefore: before, TokensAfter: s.history.Tokens()})
 }
 
 // overflowed compacts once after the provider says that the request is too long.
 // The same body is never sent again.
-func (s *session) overflowed(failure *providers.Failure) {
+func (s *modelLoop) overflowed(failure *providers.Failure) {
 	s.history.Overflowed()
 	if !s.retries.overflowed && s.makeRoom() {
 		s.retries.overflowed = true
