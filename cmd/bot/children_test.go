@@ -24,7 +24,26 @@ func TestBackgroundCommandsReturnAndDieWithTheStage(t *testing.T) {
 	}
 }
 
-func TestAProcessThatLeavesItsGroupDiesWithTheRun(t *testing.T) {
+func TestAProcessThatLeavesOnlyItsGroupDiesWithTheStage(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only on Linux are sessions followed")
+	}
+	t.Parallel()
+	r := newTrial(t, map[string]string{
+		"a/flows/f/01-do.md":    "",
+		"a/flows/f/02-next/run": "#!/bin/sh\n! kill -0 $(cat polite) && ! kill -0 $(cat deaf) && cp \"$INPUT\"/* \"$OUTPUT\"\n",
+	})
+	r.script(
+		`bash set -m; sleep 40 & echo $! >polite`,
+		`bash set -m; trap '' TERM; sleep 40 & echo $! >deaf`,
+		`bash kill -0 $(cat polite) && kill -0 $(cat deaf) && echo still up >"$OUTPUT"`,
+		"say done")
+	r.start("--script script.json")
+	r.finish(0)
+	r.wantEvents("tmp_teardown reason")
+}
+
+func TestAProcessThatLeavesItsSessionDiesWithTheRun(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux lets orphans be adopted")
 	}

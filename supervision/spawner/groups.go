@@ -21,7 +21,8 @@ const (
 	maxKills = 500
 )
 
-// job is one process group, from before its fork until it is empty.
+// job is one process group and the session that it leads, from before its fork
+// until both are empty.
 type job struct {
 	id     uint32 // the client's name for it; zero for a stray group
 	slot   int    // in the evidence
@@ -31,6 +32,7 @@ type job struct {
 	stopAsked bool
 	killAt    time.Time
 	kills     int
+	restAsked bool // the session's other groups have had SIGTERM
 
 	// reapedEarly holds the unknown children reaped during this job's fork,
 	// since one of them may be its own.
@@ -186,7 +188,7 @@ func (s jobSet) has(j *job) bool {
 // leaderExited reports whether the whole group went with its leader.
 func (g *groups) leaderExited(j *job, status syscall.WaitStatus) bool {
 	j.status = status
-	if !GroupExists(j.pid) {
+	if j.isEmpty() {
 		g.forget(j, Gone, nil)
 		return true
 	}
@@ -200,10 +202,15 @@ func (g *groups) leaderExited(j *job, status syscall.WaitStatus) bool {
 
 func (g *groups) forgetEmpty(among jobSet) {
 	for j := range among {
-		if g.leaderless.has(j) && !GroupExists(j.pid) {
+		if g.leaderless.has(j) && j.isEmpty() {
 			g.forget(j, Gone, nil)
 		}
 	}
+}
+
+// isEmpty is for a job whose leader has been reaped.
+func (j *job) isEmpty() bool {
+	return !GroupExists(j.pid) && (j.id == 0 || !sessionExists(j.pid))
 }
 
 // GroupExists reports whether a process group has a member, if only a zombie.

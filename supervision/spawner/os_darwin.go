@@ -48,3 +48,7 @@ func awaitExit() { <-childSignals }
 
 // childGroups finds no strays: without a subreaper, orphans go to launchd.
 func childGroups() []int { return nil }
+
+// sessionExists and groupsBySession find nothing beyond a job's own group.
+func sessionExists(int) bool         { return false }
+func groupsBySession() map[int][]int { return nil }

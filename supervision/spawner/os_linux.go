@@ -101,3 +101,27 @@ func childGroups() []int {
 	}
 	return ids
 }
+
+// sessionExists costs one call: the kernel lets an id own a descriptor for as
+// long as some process has it as its pid, group or session. The socket raises
+// no signals, so its owner means nothing else.
+func sessionExists(id int) bool {
+	_, _, errno := syscall.RawSyscall(syscall.SYS_FCNTL, socketFD, syscall.F_SETOWN, uintptr(id))
+	return errno == 0
+}
+
+// groupsBySession lists the process groups of every session.
+func groupsBySession() map[int][]int {
+	pids, _ := numberedEntries("/proc") // what is missed now is found in a later round
+	found, seen := map[int][]int{}, map[int]bool{}
+	for _, pid := range pids {
+		group, err := syscall.Getpgid(pid)
+		if err != nil || group <= 1 || seen[group] {
+			continue
+		}
+		if session, _, errno := syscall.RawSyscall(syscall.SYS_GETSID, uintptr(pid), 0, 0); errno == 0 {
+			found[int(session)], seen[group] = append(found[int(session)], group), true
+		}
+	}
+	return found
+}

@@ -21,8 +21,7 @@ func (g *groups) terminate(j *job) {
 	if !g.dying.has(j) {
 		g.dying[j], j.killAt = struct{}{}, now.Add(Grace)
 		if !g.overdue(j, now) {
-			j.signal(syscall.SIGTERM)
-			j.signal(syscall.SIGCONT) // a stopped process cannot act on SIGTERM
+			j.askToEnd()
 		}
 		if len(g.dying) == 1 {
 			g.watched.post()
@@ -35,6 +34,11 @@ func (g *groups) terminate(j *job) {
 
 func (g *groups) overdue(j *job, now time.Time) bool {
 	return !now.Before(j.killAt) || !g.killAllAt.IsZero() && !now.Before(g.killAllAt)
+}
+
+func (j *job) askToEnd() {
+	j.signal(syscall.SIGTERM)
+	j.signal(syscall.SIGCONT) // a stopped process cannot act on SIGTERM
 }
 
 // signal ignores failure: an empty group is normal, and a forbidden one ends
@@ -58,6 +62,7 @@ func (g *groups) poll() <-chan time.Time {
 	defer g.unlock()
 	g.forgetEmpty(g.leaderless)
 	now := time.Now()
+	g.terminateRest(now)
 	for j := range g.dying {
 		if g.overdue(j, now) {
 			j.signal(syscall.SIGKILL)
@@ -73,6 +78,30 @@ func (g *groups) poll() <-chan time.Time {
 		return time.After(lingeringPoll)
 	}
 	return nil
+}
+
+// terminateRest reaches the other groups in dying jobs' sessions, such as
+// timeout(1) and a shell's job control make. Finding them is slow, so it waits
+// until a job's own group is empty, and looks once for all jobs.
+func (g *groups) terminateRest(now time.Time) {
+	var bySession map[int][]int
+	for j := range g.dying {
+		overdue := g.overdue(j, now)
+		if j.id == 0 || j.restAsked && !overdue || GroupExists(j.pid) {
+			continue
+		}
+		if bySession == nil {
+			bySession = groupsBySession()
+		}
+		j.restAsked = true
+		for _, id := range bySession[j.pid] {
+			if rest := (job{pid: id}); overdue {
+				rest.signal(syscall.SIGKILL)
+			} else {
+				rest.askToEnd()
+			}
+		}
+	}
 }
 
 func (g *groups) hurry() {
