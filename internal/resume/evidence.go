@@ -40,7 +40,8 @@ func (d *Donor) failure() *Failure {
 	end := stage.End
 	failure := &Failure{
 		Kind: "bot.resume-prior-failure", DonorRun: d.Name, Stage: end.Stage, Retry: end.Retry,
-		Exit: end.Exit, Cause: end.Cause, ReasonBytes: len(end.Reason),
+		Exit: end.Exit, Cause: end.Cause,
+		ReasonBytes: max(end.ReasonBytes, len(end.Reason)), ReasonTruncated: end.ReasonBytes > len(end.Reason),
 	}
 	if end.Reason != "" {
 		failure.Reason = &end.Reason
