@@ -105,3 +105,17 @@ func TestLockIsRefreshedUntilItIsLost(t *testing.T) {
 		}
 	})
 }
+
+func TestAHeldRunIsNotRetired(t *testing.T) {
+	h := established(t)
+	must(t, errors.Join(os.MkdirAll(h.RunDir("donor"), 0o700), os.Mkdir(h.RunDir("other"), 0o700)))
+	h.Hold("donor")
+	h.Hold("donor") // two resumes may share one
+	if !h.Held("donor") || h.Held("other") {
+		t.Errorf("Held is %v for the donor and %v for the other", h.Held("donor"), h.Held("other"))
+	}
+	must(t, h.Retire("other"))
+	if err := h.Retire("donor"); err == nil || len(h.Retired()) != 1 {
+		t.Errorf("Retire = %v, with %q retired", err, h.Retired())
+	}
+}

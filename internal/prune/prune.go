@@ -64,6 +64,8 @@ func Make(h home.Home, rules Rules) (*Plan, error) {
 			stays[row.ID] = true
 		} else if kept, busy := atWork(h, row.ID); busy {
 			stays[row.ID], plan.Kept = true, append(plan.Kept, kept)
+		} else if h.Held(row.ID) {
+			stays[row.ID], plan.Kept = true, append(plan.Kept, Kept{row.ID, "donor", "a resume is reading it"})
 		}
 		if _, dated := home.StartOf(row.ID); dated {
 			newer++

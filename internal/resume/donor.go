@@ -43,6 +43,7 @@ func Open(h home.Home, run string) (*Donor, error) {
 }
 
 func load(h home.Home, name string) (*Donor, error) {
+	h.Hold(name) // until the new run has a record, nothing else tells a prune of this one
 	fold, err := record.Load(h.RunDir(name), "")
 	if err != nil {
 		return nil, err
