@@ -77,7 +77,7 @@ func (c *itemCarrier) Start() {
 // copyFirstSound runs off the mailbox.
 func (c *itemCarrier) copyFirstSound(ctx context.Context) (resume.Carried, error) {
 	for _, offer := range c.offers {
-		carried, err := offer.CopyTo(ctx, c.to, c.subflow)
+		carried, err := offer.CopyTo(ctx, c.to, c.subflow, &c.twins)
 		if err == nil {
 			return carried, nil
 		}

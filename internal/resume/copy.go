@@ -79,7 +79,7 @@ type Carried struct {
 
 // CopyTo copies the item's directory to dir, if its own record shows the last
 // stage of subflow sealed. If it fails, nothing is left at dir.
-func (it Item) CopyTo(ctx context.Context, dir string, subflow *assembly.Flow) (Carried, error) {
+func (it Item) CopyTo(ctx context.Context, dir string, subflow *assembly.Flow, twins *files.Twins) (Carried, error) {
 	child := it.At.ChildDir(it.Call)
 	fold, err := record.Load(it.Dir, child)
 	if err != nil {
@@ -94,7 +94,7 @@ func (it Item) CopyTo(ctx context.Context, dir string, subflow *assembly.Flow) (
 		return Carried{}, blame(errAltered)
 	}
 	ref := output[0].Ref
-	sizes, err := copyRun(ctx, it.Dir, child, dir, ref, fold.Start.Request.Ref)
+	sizes, err := copyRun(ctx, it.Dir, child, dir, twins, ref, fold.Start.Request.Ref)
 	if err != nil {
 		if left := files.Remove(dir); left != nil {
 			return Carried{}, left

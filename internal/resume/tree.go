@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -17,26 +18,30 @@ import (
 )
 
 // This file calls the system directly, as package files does: it runs for every
-// file of every carried item. It makes real copies, never links, so that no
-// later change to one run can reach the other.
+// file of every carried item. It never links to the donor, so that no later
+// change to one run can reach the other.
+
+// maxTwin bounds a file that is read whole.
+const maxTwin = 1 << 20
 
 var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
 // tree is one copy of a child run's directory.
 type tree struct {
 	to    string
+	twins *files.Twins // of the new run
 	refs  []record.Ref // files that must be there, with these hashes
 	sizes []int64      // of refs; -1 until met
 }
 
 // copyRun copies a child's directory, following no link, and gives the size of each ref.
-func copyRun(ctx context.Context, runDir, child, to string, refs ...record.Ref) ([]int64, error) {
+func copyRun(ctx context.Context, runDir, child, to string, twins *files.Twins, refs ...record.Ref) ([]int64, error) {
 	dir, err := record.OpenDirBeneath(runDir, child)
 	if err != nil {
 		return nil, blame(err)
 	}
 	defer unix.Close(dir)
-	t := tree{to: to + "/", refs: refs, sizes: slices.Repeat([]int64{-1}, len(refs))}
+	t := tree{to: to + "/", twins: twins, refs: refs, sizes: slices.Repeat([]int64{-1}, len(refs))}
 	if err := t.copyDir(ctx, dir, ""); err != nil {
 		return nil, err
 	}
@@ -90,9 +95,21 @@ func (t *tree) copyEntry(ctx context.Context, dir int, relative, name string) er
 				return blame(errAltered)
 			}
 		}
+		if sha == "" && stat.Nlink > 1 && stat.Size <= maxTwin {
+			return t.copyTwin(ctx, fd, stat.Size, relative)
+		}
 		return copyFile(ctx, fd, stat.Size, t.to+relative, sha)
 	}
 	return blame(files.ErrNotRegular)
+}
+
+// copyTwin lets a file that the donor's items shared be shared by their copies.
+func (t *tree) copyTwin(ctx context.Context, from int, size int64, relative string) error {
+	var text strings.Builder
+	if err := stream(ctx, from, size, &text, nil); err != nil {
+		return err
+	}
+	return t.twins.Write(t.to+relative, text.String())
 }
 
 func list(dir int) (names []string, err error) {
