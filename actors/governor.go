@@ -176,6 +176,9 @@ func (g *governor) judge(m messages.Complain) messages.Verdict {
 	l, jitter := p.lane, rand.Float64() //nolint:gosec // spreads retries; no secret
 	switch failure.Kind {
 	case providers.RateLimited:
+		if verdict, alone := p.refusedAlone(m, now); alone {
+			return verdict
+		}
 		l.window.Refused(p.Caller, now, failure.RetryAfter, jitter)
 	case providers.Transient:
 		if !l.window.Failed(p.Caller, now, failure.RetryAfter, jitter) {
@@ -203,6 +206,22 @@ func (g *governor) judge(m messages.Complain) messages.Verdict {
 	}
 	opens, _ := l.window.Opens()
 	return messages.Verdict{Shared: true, Wait: opens.Sub(now)}
+}
+
+// refusedAlone judges a request that the provider singles out. It holds up no
+// other, and in the end fails only its own stage. A stated wait binds everyone.
+func (p *place) refusedAlone(m messages.Complain, now time.Time) (messages.Verdict, bool) {
+	if m.Failure.RetryAfter > 0 {
+		return messages.Verdict{}, false
+	}
+	wait, silence, alone := p.lane.window.RefusedAlone(p.Caller, now)
+	switch {
+	case p.CanFallBack:
+		return messages.Verdict{Refusal: providerFault(m.Failure.Message)}, alone
+	case silence > m.Patience:
+		return messages.Verdict{}, alone
+	}
+	return messages.Verdict{Alone: true, Wait: wait}, alone
 }
 
 func (l *lane) giveUp(reason string) messages.Verdict {

@@ -194,6 +194,13 @@ func (s *modelLoop) recover(failure *providers.Failure, verdict messages.Verdict
 	case verdict.Shared:
 		s.noteRetry(failure, verdict.Wait)
 		s.request()
+	case verdict.Alone:
+		s.noteRetry(failure, verdict.Wait)
+		s.Sleep(verdict.Wait, func(interrupted error) {
+			if !s.endsOn(interrupted) {
+				s.request()
+			}
+		})
 	case failure.Kind == providers.Transient && s.canFallBack() && (s.retries.own == retriesBeforeFallback || delay >= s.clock.Left()):
 		s.fallBack(failure.Message)
 	case failure.Kind != providers.Transient || s.retries.own == ownRetries || delay >= s.clock.Left():

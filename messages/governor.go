@@ -40,7 +40,9 @@ type Complain struct {
 type Verdict struct {
 	// Shared trouble is waited out at admission, for at least Wait, and spends no retry.
 	Shared bool
-	Wait   time.Duration
+	// Alone is a rate limit on this request only, which the session waits out itself.
+	Alone bool
+	Wait  time.Duration
 	// Refusal is set when the run cannot go on with this provider.
 	Refusal *Ending
 }

@@ -11,6 +11,8 @@ const (
 	// it cost, so that probing for more takes a small share of the run.
 	holdFactor = 4
 	maxHold    = 8 * time.Second
+	// A request refused this often while others were served is itself the cause.
+	maxPassedOver = 3
 )
 
 // Window is one provider's state. The zero value is wide open.
@@ -36,6 +38,11 @@ type Caller struct {
 	failed     bool
 	servedThen uint64
 	singledOut bool // others were served between its failures
+
+	passedOver    int       // its refusals that came after another's answer
+	servedRefused uint64    // the provider's count at the last of those
+	passedAt      time.Time // and the time
+	alone         int       // refusals that it has waited out by itself
 }
 
 // Opens says when the next request may go. It is false while the window is full.
@@ -88,6 +95,22 @@ func (w *Window) Refused(c *Caller, now time.Time, retryAfter time.Duration, jit
 	}
 }
 
+// RefusedAlone comes before Refused, and takes its place if the caller keeps being
+// refused while others are served. That caller then waits by itself, and silence
+// is how long no one will have been served by then.
+func (w *Window) RefusedAlone(c *Caller, now time.Time) (wait, silence time.Duration, alone bool) {
+	if c.servedRefused != w.served {
+		c.passedOver, c.servedRefused, c.passedAt = c.passedOver+1, w.served, now
+	}
+	if c.passedOver <= maxPassedOver {
+		return 0, 0, false
+	}
+	w.inFlight--
+	c.alone++
+	wait = backoff(c.alone)
+	return wait, now.Add(wait).Sub(c.passedAt), true
+}
+
 // Failed counts a server or connection error, and reports whether it is part of
 // an outage: failures of two callers with nothing served in between. During one,
 // requests go singly, at lengthening intervals.
@@ -128,6 +151,8 @@ func (w *Window) strike(c *Caller, now time.Time) {
 	}
 }
 
-func (w *Window) backoff() time.Duration {
-	return min(firstBackoff<<min(max(w.strikes-1, 0), 10), maxBackoff)
+func (w *Window) backoff() time.Duration { return backoff(w.strikes) }
+
+func backoff(strikes int) time.Duration {
+	return min(firstBackoff<<min(max(strikes-1, 0), 10), maxBackoff)
 }

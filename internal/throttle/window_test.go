@@ -106,3 +106,24 @@ func TestOutageIsTwoCallersWithNothingServedBetween(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestThatIsSingledOutWaitsAlone(t *testing.T) {
+	for _, othersServed := range []bool{true, false} {
+		var w Window
+		var sick, other Caller
+		for i := range 10 {
+			if othersServed {
+				w.Admit(&other, epoch)
+				w.Served(&other, epoch)
+			}
+			w.Admit(&sick, epoch)
+			wait, _, alone := w.RefusedAlone(&sick, epoch)
+			if !alone {
+				w.Refused(&sick, epoch, 0, 0)
+			}
+			if want := othersServed && i >= maxPassedOver; alone != want || alone != (wait > 0) || w.inFlight != 0 {
+				t.Errorf("others served %v, refusal %d: alone %v for %v, with %d in flight", othersServed, i, alone, wait, w.inFlight)
+			}
+		}
+	}
+}
