@@ -57,7 +57,15 @@ func (c *check) checkOutput() {
 
 // keep takes the attempt's copy of the output, which is what gets judged and sealed.
 func (c *check) keep(then func()) {
-	supervision.Files(c, func() (*record.Artifact, error) { return c.keepOutput(c.frame, c.at) }, func(output *record.Artifact, err error) {
+	supervision.Files(c, func() (*record.Artifact, error) {
+		output, err := c.keepOutput(c.frame, c.at)
+		if err == nil && (output == nil || output.Bytes == 0) { // which is what a full disk leaves
+			if err = files.CheckRoom(c.scratch.Output + ".probe"); err != nil {
+				err = fmt.Errorf("there is no room for $OUTPUT: %w", err)
+			}
+		}
+		return output, err
+	}, func(output *record.Artifact, err error) {
 		if c.output = output; !c.endsOn(err) {
 			then()
 		}

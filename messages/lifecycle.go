@@ -7,6 +7,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"golang.org/x/sys/unix"
 
+	"bot/internal/files"
 	"bot/internal/record"
 )
 
@@ -34,7 +35,12 @@ func Broken(cause record.Cause, reason string) Ending {
 }
 
 // Faulted is the ending of a failure in the machinery.
-func Faulted(err error) Ending { return Broken(record.Fault, err.Error()) }
+// A full disk is the whole run's: no max-failed may excuse it, and no item should follow.
+func Faulted(err error) Ending {
+	ending := Broken(record.Fault, err.Error())
+	ending.RunWide = files.IsDiskFull(err)
+	return ending
+}
 
 // Signalled is the ending that a signal gives everything it stops.
 func Signalled(sig syscall.Signal) Ending {

@@ -99,6 +99,19 @@ func Sync(path string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
+// IsDiskFull reports an error that comes from a full disk or a spent quota.
+func IsDiskFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
+
+// CheckRoom makes and removes a small file, and fails only if the disk is full.
+func CheckRoom(path string) error {
+	err := Write(path, []byte{0})
+	_ = unix.Unlink(path)
+	if IsDiskFull(err) {
+		return err
+	}
+	return nil
+}
+
 // Mkdir makes a directory and any missing parents.
 func Mkdir(path string) error {
 	err := unix.Mkdir(path, 0o777)
