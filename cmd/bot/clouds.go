@@ -1,7 +1,8 @@
 package main
 
-// These wires link their clouds' SDKs, so nothing but the program imports them.
+// These wires link large SDKs, so nothing but the program imports them.
 import (
 	_ "bot/providers/bedrock"
+	_ "bot/providers/responses"
 	_ "bot/providers/vertex"
 )

@@ -3,7 +3,10 @@ package bedrock
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"io"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -99,10 +102,17 @@ func (a *account) signing(unsigned func(context.Context) (*wire.Access, error)) 
 		}
 		a.Hide(held.SecretAccessKey, held.SessionToken)
 		secrets := slices.DeleteFunc([]string{held.SessionToken, held.SecretAccessKey}, func(s string) bool { return len(s) < wire.ShortestSecret })
-		return &wire.Access{Header: access.Header, Secrets: append(secrets, access.Secrets...), Sign: func(r *http.Request, body *wire.Body) error {
-			return signer.SignHTTP(ctx, held, r, body.SHA256(), "bedrock", a.region, time.Now())
+		return &wire.Access{Header: access.Header, Secrets: append(secrets, access.Secrets...), Sign: func(r *http.Request) error {
+			return signer.SignHTTP(ctx, held, r, bodyHash(r), "bedrock", a.region, time.Now())
 		}}, nil
 	}, nil
+}
+
+func bodyHash(r *http.Request) string {
+	hash := sha256.New()
+	body, _ := r.GetBody() // it is in memory
+	_, _ = io.Copy(hash, body)
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 func unobtained(err error) error {

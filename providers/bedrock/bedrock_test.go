@@ -1,12 +1,23 @@
 package bedrock
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"testing"
+	"time"
 
 	"bot/providers"
 	"bot/providers/internal/wire"
 )
+
+// unplugged notes where a request would go, and sends nothing.
+type unplugged struct{ asked string }
+
+func (u *unplugged) RoundTrip(r *http.Request) (*http.Response, error) {
+	u.asked = r.URL.String()
+	return nil, errors.New("unplugged")
+}
 
 func TestAddress(t *testing.T) {
 	for _, c := range []struct{ id, region, want string }{
@@ -16,14 +27,15 @@ func TestAddress(t *testing.T) {
 		{"arn:aws:bedrock:eu-west-3:1:p/x", "us-east-1", "https://bedrock-runtime.eu-west-3.amazonaws.com/model/arn%3Aaws%3Abedrock%3Aeu-west-3%3A1%3Ap%2Fx/converse-stream"},
 		{"m", "", ""},
 	} {
-		// Opening a model calls nothing.
-		opened, err := open(wire.Config{Info: providers.Info{ID: c.id}, Client: &http.Client{}},
-			wire.Ambient{Keyed: true, Env: map[string]string{"AWS_REGION": c.region}})
-		got := ""
-		if m, ok := opened.(*model); ok {
-			got = m.url
+		host := &unplugged{}
+		opened, err := open(wire.Config{
+			Info: providers.Info{ID: c.id}, Client: &http.Client{Transport: host}, Idle: time.Minute,
+			Access: func(context.Context) (*wire.Access, error) { return &wire.Access{}, nil },
+		}, wire.Ambient{Keyed: true, Env: map[string]string{"AWS_REGION": c.region}})
+		if err == nil {
+			_, err = opened.Complete(t.Context(), &providers.Request{})
 		}
-		if got != c.want {
+		if got := host.asked; got != c.want {
 			t.Errorf("%s in %q: got %q, %v", c.id, c.region, got, err)
 		}
 	}

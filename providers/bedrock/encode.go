@@ -1,110 +1,153 @@
 package bedrock
 
 import (
-	"encoding/json"
+	"encoding/base64"
+	"math"
+	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime"
+	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/document"
+	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/types"
+
 	"bot/providers"
+	"bot/providers/anthropic"
 	"bot/providers/internal/wire"
 )
 
-// block is a union: exactly one field is set.
-type block struct {
-	Text      string      `json:"text,omitempty"`
-	Image     *image      `json:"image,omitempty"`
-	Call      *toolUse    `json:"toolUse,omitempty"`
-	Result    *toolResult `json:"toolResult,omitempty"`
-	Reasoning *reasoning  `json:"reasoningContent,omitempty"`
+// verbatim is a document that is sent as it was written. The SDK's own would
+// reorder its members and round its numbers.
+type verbatim struct {
+	document.Interface
+	json []byte
 }
 
-type image struct {
-	Format string `json:"format"`
-	Source struct {
-		Bytes []byte `json:"bytes"`
-	} `json:"source"`
-}
+func (v verbatim) MarshalSmithyDocument() ([]byte, error) { return v.json, nil }
 
-type toolUse struct {
-	ID    string          `json:"toolUseId"`
-	Name  string          `json:"name"`
-	Input json.RawMessage `json:"input"`
-}
-
-type toolResult struct {
-	ID      string  `json:"toolUseId"`
-	Content []block `json:"content"`
-	Status  string  `json:"status,omitempty"`
-}
-
-type reasoning struct {
-	Text     *reasoningText `json:"reasoningText,omitempty"`
-	Redacted string         `json:"redactedContent,omitempty"` // base64
-}
-
-type reasoningText struct {
-	Text      string `json:"text"`
-	Signature string `json:"signature,omitempty"`
-}
-
-func encodeTool(tool *providers.Tool) []byte {
-	var spec struct {
-		Name        string `json:"name"`
-		Description string `json:"description,omitempty"`
-		Schema      struct {
-			JSON json.RawMessage `json:"json"`
-		} `json:"inputSchema"`
+func (m *model) input(req *providers.Request) *bedrockruntime.ConverseStreamInput {
+	outputCap := min(m.config.OutputCap(req), math.MaxInt32)
+	input := &bedrockruntime.ConverseStreamInput{
+		ModelId: &m.config.ID, InferenceConfig: &types.InferenceConfiguration{MaxTokens: new(int32(outputCap))},
+		ToolConfig: tools(req), Messages: m.messages(req.Messages),
 	}
-	spec.Name, spec.Description, spec.Schema.JSON = tool.Name, tool.Description, wire.Schema(tool)
-	return []byte(`{"toolSpec":` + string(wire.JSON(&spec)) + "}")
+	if thinking := anthropic.Thinking(&m.config, outputCap); thinking != "" && m.claude {
+		input.AdditionalModelRequestFields = verbatim{json: []byte("{" + thinking + "}")}
+	}
+	if !wire.Blank(req.System) {
+		input.System = []types.SystemContentBlock{&types.SystemContentBlockMemberText{Value: req.System}}
+	}
+	if m.caches {
+		markCached(input)
+	}
+	return input
 }
 
-// encode returns a message's blocks, separated by commas.
-func (m *model) encode(message *providers.Message) []byte {
-	if message.Role == providers.RoleAssistant {
-		return wire.Members(m.assistant(message))
+func markCached(input *bedrockruntime.ConverseStreamInput) {
+	point := types.CachePointBlock{Type: types.CachePointTypeDefault}
+	if input.System != nil {
+		input.System = append(input.System, &types.SystemContentBlockMemberCachePoint{Value: point})
 	}
-	var blocks []block
-	for _, b := range m.config.Shown(message) {
-		if b.Type != providers.BlockImage {
-			blocks = append(blocks, block{Text: b.Text})
-			continue
+	if n := len(input.Messages); n > 0 && input.Messages[n-1].Role == types.ConversationRoleUser {
+		input.Messages[n-1].Content = append(input.Messages[n-1].Content, &types.ContentBlockMemberCachePoint{Value: point})
+	}
+}
+
+func tools(req *providers.Request) *types.ToolConfiguration {
+	offered := req.Tools
+	if len(offered) == 0 {
+		if !slices.ContainsFunc(req.Messages, func(m *providers.Message) bool { return len(m.Calls()) > 0 }) {
+			return nil
 		}
-		picture := &image{Format: strings.TrimPrefix(b.MimeType, "image/")}
-		picture.Source.Bytes = b.Data
-		blocks = append(blocks, block{Image: picture})
+		// A history with calls is refused unless some tool is on offer.
+		offered = []*providers.Tool{{Name: "unused", Description: "Never call this."}}
 	}
-	if message.Role == providers.RoleUser {
-		return wire.Members(blocks)
+	config := &types.ToolConfiguration{}
+	for _, tool := range offered {
+		spec := types.ToolSpecification{Name: &tool.Name, InputSchema: &types.ToolInputSchemaMemberJson{Value: verbatim{json: wire.Schema(tool)}}}
+		if tool.Description != "" {
+			spec.Description = &tool.Description
+		}
+		config.Tools = append(config.Tools, &types.ToolMemberToolSpec{Value: spec})
 	}
-	result := &toolResult{ID: wire.CallID(message.ToolCallID), Content: blocks}
-	if message.IsError && m.claude { // most other models refuse the field
-		result.Status = "error"
-	}
-	return wire.JSON(&block{Result: result})
+	return config
 }
 
-func (m *model) assistant(message *providers.Message) []block {
-	own := m.config.Wrote(message)
-	blocks := make([]block, 0, len(message.Content))
-	for i := range message.Content {
-		b := &message.Content[i]
-		signed := own && b.ThinkingSignature != ""
-		switch {
-		case b.Type == providers.BlockToolCall:
-			blocks = append(blocks, block{Call: &toolUse{wire.CallID(b.ID), toolName(b.Name), b.Arguments}})
-		case signed && b.Redacted:
-			blocks = append(blocks, block{Reasoning: &reasoning{Redacted: b.ThinkingSignature}})
-		case signed && m.claude:
-			blocks = append(blocks, block{Reasoning: &reasoning{Text: &reasoningText{b.Thinking, b.ThinkingSignature}}})
-		case own && !m.claude && !wire.Blank(b.Thinking):
-			blocks = append(blocks, block{Reasoning: &reasoning{Text: &reasoningText{Text: b.Thinking}}})
-		case !b.Redacted && !wire.Blank(b.Text+b.Thinking):
-			blocks = append(blocks, block{Text: b.Text + b.Thinking})
+// messages joins neighbours of one role, since roles must alternate.
+func (m *model) messages(history []*providers.Message) (messages []types.Message) {
+	for message := range wire.Replay(history) {
+		next := types.Message{Role: types.ConversationRoleUser}
+		switch message.Role {
+		case providers.RoleAssistant:
+			next = types.Message{Role: types.ConversationRoleAssistant, Content: m.assistant(message)}
+		case providers.RoleUser:
+			next.Content = m.user(message)
+		default:
+			next.Content = []types.ContentBlock{m.result(message)}
+		}
+		if n := len(messages); n > 0 && messages[n-1].Role == next.Role {
+			messages[n-1].Content = append(messages[n-1].Content, next.Content...)
+		} else {
+			messages = append(messages, next)
+		}
+	}
+	return messages
+}
+
+func image(b *providers.Block) types.ImageBlock {
+	return types.ImageBlock{Format: types.ImageFormat(strings.TrimPrefix(b.MimeType, "image/")), Source: &types.ImageSourceMemberBytes{Value: b.Data}}
+}
+
+func (m *model) user(message *providers.Message) (blocks []types.ContentBlock) {
+	for _, b := range m.config.Shown(message) {
+		if b.Type == providers.BlockImage {
+			blocks = append(blocks, &types.ContentBlockMemberImage{Value: image(&b)})
+		} else {
+			blocks = append(blocks, &types.ContentBlockMemberText{Value: b.Text})
 		}
 	}
 	return blocks
 }
 
-// toolName keeps a name that a model made up from having every later request
-// refused: names in a history must have the form of an id.
-func toolName(name string) string { return wire.CallID(name) }
+func (m *model) result(message *providers.Message) types.ContentBlock {
+	result := types.ToolResultBlock{ToolUseId: new(wire.CallID(message.ToolCallID))}
+	for _, b := range m.config.Shown(message) {
+		if b.Type == providers.BlockImage {
+			result.Content = append(result.Content, &types.ToolResultContentBlockMemberImage{Value: image(&b)})
+		} else {
+			result.Content = append(result.Content, &types.ToolResultContentBlockMemberText{Value: b.Text})
+		}
+	}
+	if message.IsError && m.claude { // most other models refuse the field
+		result.Status = types.ToolResultStatusError
+	}
+	return &types.ContentBlockMemberToolResult{Value: result}
+}
+
+func (m *model) assistant(message *providers.Message) []types.ContentBlock {
+	own := m.config.Wrote(message)
+	blocks := make([]types.ContentBlock, 0, len(message.Content))
+	for i := range message.Content {
+		b := &message.Content[i]
+		signed := own && b.ThinkingSignature != ""
+		switch {
+		case b.Type == providers.BlockToolCall:
+			// A name must have the form of an id, or one that a model made up would have every later request refused.
+			call := types.ToolUseBlock{ToolUseId: new(wire.CallID(b.ID)), Name: new(wire.CallID(b.Name)), Input: verbatim{json: b.Arguments}}
+			blocks = append(blocks, &types.ContentBlockMemberToolUse{Value: call})
+		case signed && b.Redacted:
+			sealed, _ := base64.StdEncoding.DecodeString(b.ThinkingSignature) // reply encoded it
+			blocks = append(blocks, &types.ContentBlockMemberReasoningContent{Value: &types.ReasoningContentBlockMemberRedactedContent{Value: sealed}})
+		case signed && m.claude:
+			blocks = append(blocks, reasoning(types.ReasoningTextBlock{Text: &b.Thinking, Signature: &b.ThinkingSignature}))
+		case own && !m.claude && !wire.Blank(b.Thinking):
+			blocks = append(blocks, reasoning(types.ReasoningTextBlock{Text: &b.Thinking}))
+		case !b.Redacted && !wire.Blank(b.Text+b.Thinking):
+			blocks = append(blocks, &types.ContentBlockMemberText{Value: b.Text + b.Thinking})
+		}
+	}
+	return blocks
+}
+
+func reasoning(text types.ReasoningTextBlock) types.ContentBlock {
+	return &types.ContentBlockMemberReasoningContent{Value: &types.ReasoningContentBlockMemberReasoningText{Value: text}}
+}

@@ -1,63 +1,16 @@
 package bedrock
 
 import (
-	"bufio"
 	"encoding/base64"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
-	"github.com/tidwall/gjson"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/types"
 
 	"bot/providers"
 	"bot/providers/internal/wire"
 )
-
-// events gives each message of an AWS event stream as {"TYPE":PAYLOAD}.
-type events struct {
-	stream  *bufio.Reader
-	decoder *eventstream.Decoder
-	event   wire.Event
-	err     error
-}
-
-func decode(stream io.Reader) wire.Events {
-	return &events{stream: bufio.NewReader(stream), decoder: eventstream.NewDecoder()}
-}
-
-func (e *events) Event() wire.Event { return e.event }
-func (e *events) Err() error        { return e.err }
-
-func (e *events) Next() bool {
-	// A message opens with its length, which is under 16 MiB. Text does not.
-	if first, err := e.stream.Peek(1); err != nil || first[0] != 0 {
-		if !errors.Is(err, io.EOF) {
-			e.err = err
-		}
-		return false
-	}
-	message, err := e.decoder.Decode(e.stream, nil)
-	if e.err = err; err != nil {
-		return false
-	}
-	header := func(name string) string {
-		if value := message.Headers.Get(name); value != nil {
-			return value.String()
-		}
-		return ""
-	}
-	if header(":message-type") == "event" {
-		e.event = wire.Event{Data: slices.Concat([]byte("{"), wire.JSON(header(":event-type")), []byte(":"), message.Payload, []byte("}"))}
-		return true
-	}
-	e.event = wire.Event{Type: "error", Data: wire.JSON(struct {
-		Type    string `json:"type"`
-		Message string `json:"message"`
-	}{header(":exception-type") + header(":error-code"), gjson.GetBytes(message.Payload, "message").Str + header(":error-message")})}
-	return true
-}
 
 // reply gathers a turn from the events of a stream.
 type reply struct {
@@ -68,7 +21,7 @@ type reply struct {
 
 // part is a content block as far as it has come.
 type part struct {
-	index           int64
+	index           int32
 	kind            providers.BlockType
 	id, name        string
 	body, signature strings.Builder
@@ -78,32 +31,27 @@ type part struct {
 func (r *reply) Progress() wire.Progress { return r.progress }
 func (r *reply) Usage() providers.Usage  { return r.usage }
 
-func (r *reply) Add(frame gjson.Result) error {
-	for kind, event := range frame.ForEach {
-		switch kind.Str {
-		case "contentBlockStart":
-			if call := event.Get("start.toolUse"); call.Exists() {
-				p := r.part(event, providers.BlockToolCall)
-				p.id, p.name = call.Get("toolUseId").Str, call.Get("name").Str
-			}
-		case "contentBlockDelta":
-			r.extend(event)
-		case "messageStop":
-			r.stop(event.Get("stopReason").Str)
-		case "metadata":
-			r.setUsage(event.Get("usage"))
-			r.progress.Closed = r.progress.Finished
+func (r *reply) add(event types.ConverseStreamOutput) {
+	switch e := event.(type) {
+	case *types.ConverseStreamOutputMemberContentBlockStart:
+		if call, ok := e.Value.Start.(*types.ContentBlockStartMemberToolUse); ok {
+			p := r.part(aws.ToInt32(e.Value.ContentBlockIndex), providers.BlockToolCall)
+			p.id, p.name = aws.ToString(call.Value.ToolUseId), aws.ToString(call.Value.Name)
 		}
+	case *types.ConverseStreamOutputMemberContentBlockDelta:
+		r.extend(aws.ToInt32(e.Value.ContentBlockIndex), e.Value.Delta)
+	case *types.ConverseStreamOutputMemberMessageStop:
+		r.stop(e.Value.StopReason)
+	case *types.ConverseStreamOutputMemberMetadata:
+		if e.Value.Usage != nil {
+			r.setUsage(e.Value.Usage)
+		}
+		r.progress.Closed = r.progress.Finished
 	}
-	if len(r.parts) > wire.MaxBlocks {
-		return wire.TooManyBlocks()
-	}
-	return nil
 }
 
-// part finds or begins the block of an event. Only calls are announced.
-func (r *reply) part(event gjson.Result, kind providers.BlockType) *part {
-	index := event.Get("contentBlockIndex").Int()
+// part finds or begins a block. Only calls are announced.
+func (r *reply) part(index int32, kind providers.BlockType) *part {
 	for _, p := range slices.Backward(r.parts) {
 		if p.index == index && p.kind == kind {
 			return p
@@ -114,22 +62,28 @@ func (r *reply) part(event gjson.Result, kind providers.BlockType) *part {
 	return r.parts[len(r.parts)-1]
 }
 
-func (r *reply) extend(event gjson.Result) {
-	for kind, delta := range event.Get("delta").ForEach {
-		switch {
-		case kind.Str == "text" && delta.Str != "":
-			r.write(&r.part(event, providers.BlockText).body, delta.Str)
-		case kind.Str == "toolUse":
-			r.write(&r.part(event, providers.BlockToolCall).body, delta.Get("input").Str)
-		case kind.Str == "reasoningContent":
-			p := r.part(event, providers.BlockThinking)
-			r.write(&p.body, delta.Get("text").Str)
-			r.write(&p.signature, delta.Get("signature").Str)
-			// Each piece has its own padding, so only their bytes can be joined.
-			piece, _ := base64.StdEncoding.DecodeString(delta.Get("redactedContent").Str)
-			p.redacted = append(p.redacted, piece...)
-			r.progress.Size += len(piece)
+func (r *reply) extend(index int32, delta types.ContentBlockDelta) {
+	switch d := delta.(type) {
+	case *types.ContentBlockDeltaMemberText:
+		if d.Value != "" {
+			r.write(&r.part(index, providers.BlockText).body, d.Value)
 		}
+	case *types.ContentBlockDeltaMemberToolUse:
+		r.write(&r.part(index, providers.BlockToolCall).body, aws.ToString(d.Value.Input))
+	case *types.ContentBlockDeltaMemberReasoningContent:
+		r.think(r.part(index, providers.BlockThinking), d.Value)
+	}
+}
+
+func (r *reply) think(p *part, delta types.ReasoningContentBlockDelta) {
+	switch d := delta.(type) {
+	case *types.ReasoningContentBlockDeltaMemberText:
+		r.write(&p.body, d.Value)
+	case *types.ReasoningContentBlockDeltaMemberSignature:
+		r.write(&p.signature, d.Value)
+	case *types.ReasoningContentBlockDeltaMemberRedactedContent:
+		p.redacted = append(p.redacted, d.Value...)
+		r.progress.Size += len(d.Value)
 	}
 }
 
@@ -138,23 +92,24 @@ func (r *reply) write(to *strings.Builder, piece string) {
 	r.progress.Size += len(piece)
 }
 
-func (r *reply) stop(reason string) {
+func (r *reply) stop(reason types.StopReason) {
 	switch reason {
 	case "":
 		return
-	case "max_tokens", "model_context_window_exceeded":
+	case types.StopReasonMaxTokens, types.StopReasonModelContextWindowExceeded:
 		r.progress.Truncated = true
-	case "end_turn", "tool_use", "stop_sequence":
+	case types.StopReasonEndTurn, types.StopReasonToolUse, types.StopReasonStopSequence:
 	default:
-		r.progress.Stopped = reason
+		r.progress.Stopped = string(reason)
 	}
 	r.progress.Finished = true
 }
 
-func (r *reply) setUsage(usage gjson.Result) {
+func (r *reply) setUsage(usage *types.TokenUsage) {
+	count := func(n *int32) int { return wire.Tokens(int64(aws.ToInt32(n))) }
 	r.usage = providers.Usage{
-		Input: wire.Count(usage.Get("inputTokens"), 0), Output: wire.Count(usage.Get("outputTokens"), 0),
-		CacheRead: wire.Count(usage.Get("cacheReadInputTokens"), 0), CacheWrite: wire.Count(usage.Get("cacheWriteInputTokens"), 0),
+		Input: count(usage.InputTokens), Output: count(usage.OutputTokens),
+		CacheRead: count(usage.CacheReadInputTokens), CacheWrite: count(usage.CacheWriteInputTokens),
 	}
 }
 

@@ -54,8 +54,8 @@ func (m *model) Complete(ctx context.Context, req *providers.Request) (*provider
 	if m.capKey != "" {
 		body.AddString(m.capKey + strconv.Itoa(m.config.OutputCap(req)))
 	}
-	if m.config.Compat.PromptCacheKeyMode == "enabled" {
-		body.AddString(wire.CacheKey(req.Session))
+	if m.config.Compat.PromptCacheKeyMode == "enabled" && req.Session != "" {
+		body.AddString(`,"prompt_cache_key":` + string(wire.JSON(wire.CacheKey(req.Session))))
 	}
 	body.AddTools(req.Tools, m, encodeTool, m.marked)
 	body.AddString(`,"messages":[`)

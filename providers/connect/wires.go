@@ -10,7 +10,6 @@ import (
 	"bot/providers/completions"
 	"bot/providers/gemini"
 	"bot/providers/internal/wire"
-	"bot/providers/responses"
 )
 
 // wireAPI is a wire that this build speaks.
@@ -38,9 +37,9 @@ func (f *files) wireOf(provider, api string) (wireAPI, error) {
 			keyHeader: "X-Api-Key", header: http.Header{"Anthropic-Version": {anthropic.Version}},
 		}, nil
 	case api == catalog.Responses:
-		return wireAPI{open: responses.New, list: listBeneath}, nil
+		return wireAPI{open: wire.Responses, list: listBeneath}, nil
 	case api == catalog.AzureResponses:
-		return wireAPI{open: responses.New, list: listBeneath, keyHeader: "Api-Key"}, nil
+		return wireAPI{open: wire.Responses, list: listBeneath, keyHeader: "Api-Key"}, nil
 	case api == catalog.Gemini:
 		return wireAPI{open: gemini.New, list: listWhole(listBeneath, "pageSize"), keyHeader: "X-Goog-Api-Key"}, nil
 	case api == catalog.Mistral:

@@ -107,7 +107,7 @@ func TestBedrockClaude(t *testing.T) {
 	reply := reread(t, h.ask(t))
 	h.ask(t, reply, providers.ToolResult(reply.Calls()[0], nil, true))
 	for path, want := range map[string]string{
-		"messages.1.content.#.reasoningContent":        `[{"reasoningText":{"text":"","signature":"S1"}},{"redactedContent":"YWI="}]`,
+		"messages.1.content.#.reasoningContent":        `[{"reasoningText":{"signature":"S1","text":""}},{"redactedContent":"YWI="}]`,
 		"additionalModelRequestFields":                 `{"thinking":{"type":"enabled","budget_tokens":2048}}`,
 		"[system.1,messages.2.content.1].#.cachePoint": `[{"type":"default"},{"type":"default"}]`,
 		"messages.2.content.0.toolResult.status":       `"error"`,
@@ -134,9 +134,10 @@ func TestBedrockExceptions(t *testing.T) {
 		"throttlingException": providers.RateLimited, "validationException": providers.Fatal,
 		"modelStreamErrorException": providers.Transient, "serviceUnavailableException": providers.Transient,
 	} {
-		serve(t, bedrock{}, setup{}, raw(begun+awsMessage("exception", exception, `{"message":"busy"}`))).fail(t, kind, "busy ["+exception)
+		serve(t, bedrock{}, setup{}, raw(begun+awsMessage("exception", exception, `{"message":"busy"}`))).fail(t, kind, "busy ["+strings.ToUpper(exception[:1])+exception[1:])
 	}
 	serve(t, bedrock{}, setup{}, status(400, `{"message":"busy"}`, "X-Amzn-Errortype", "ThrottlingException:http://x/")).fail(t, providers.RateLimited, "[ThrottlingException]")
+	serve(t, bedrock{}, setup{}, raw(blockDelta(0, `{"new":`+strings.Repeat("[", 12<<20)))).fail(t, providers.Transient, "")
 	whole := stream(bedrock{}.frames(turn{text: []string{"right"}})...)
 	serve(t, bedrock{}, setup{}, raw(strings.Replace(whole, "right", "wrong", 1))).fail(t, providers.Transient, "checksum")
 }

@@ -23,6 +23,7 @@ import (
 	"bot/providers"
 	_ "bot/providers/bedrock"
 	"bot/providers/connect"
+	_ "bot/providers/responses"
 	_ "bot/providers/vertex"
 )
 
@@ -83,6 +84,7 @@ type setup struct {
 	id        string // of the model, if not m
 	model     string // more members of the model's entry in models.json
 	reasoning string
+	query     string // of the base URL
 	env       []string
 }
 
@@ -128,7 +130,7 @@ func serve(t *testing.T, d dialect, s setup, answers ...http.HandlerFunc) *host 
 func resolve(t testing.TB, d dialect, url string, s setup) providers.Model {
 	t.Helper()
 	dir, id := filepath.Join(t.TempDir(), "pi"), cmp.Or(s.id, "m")
-	file := fmt.Sprintf(`{"providers":{"p":{"baseUrl":%q,"api":%q,"apiKey":%q,"models":[{"id":%q,%s}]}}}`, url+"/v1", d.api(), testKey, id, s.model)
+	file := fmt.Sprintf(`{"providers":{"p":{"baseUrl":%q,"api":%q,"apiKey":%q,"models":[{"id":%q,%s}]}}}`, url+"/v1"+s.query, d.api(), testKey, id, s.model)
 	if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "models.json"), []byte(file), 0o600)); err != nil {
 		t.Fatal(err)
 	}

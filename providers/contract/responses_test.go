@@ -125,6 +125,23 @@ func responseParts(kind, id string, content gjson.Result) (heard []said) {
 	return heard
 }
 
+func sorted(text string) string { return gjson.Get(text, `@pretty:{"sortKeys":true}`).Raw }
+
+func TestResponsesTakesArgumentsAsAnObject(t *testing.T) {
+	const item = `{"type":"function_call","call_id":"c","name":"bash","arguments":{"n":1}}`
+	reply := serve(t, responses{}, setup{}, raw(stream(responseEnd("completed", `,"output":[`+item+`]`)))).ask(t)
+	if got := string(reply.Calls()[0].Arguments); got != `{"n":1}` {
+		t.Error(got)
+	}
+}
+
+func TestResponsesSamplingWins(t *testing.T) {
+	h := serve(t, responses{}, setup{model: `"samplingParams":{"max_output_tokens":99,"top_k":3}`}, say(responses{}, turn{}))
+	if h.ask(t); h.sent("[max_output_tokens,top_k]") != "[99,3]" || strings.Count(h.bodies[0], "max_output_tokens") != 1 {
+		t.Error(h.bodies[0])
+	}
+}
+
 func TestResponsesReplaysItemsExactly(t *testing.T) {
 	const (
 		bare     = `{"id":"rs_1","type":"reasoning","summary":[]}`
@@ -153,7 +170,7 @@ func TestResponsesReplaysItemsExactly(t *testing.T) {
 		h := serve(t, responses{}, setup{}, raw(stream(append(frames, responseEnd("completed", `,"output":[`+c.final+`]`))...)))
 		reply := reread(t, h.ask(t))
 		h.ask(t, reply, result(reply.Calls()[0], "ok"))
-		if got := h.sent("input.[2,3,4]"); got != c.want {
+		if got := h.sent("input.[2,3,4]"); sorted(got) != sorted(c.want) {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openai/openai-go/v3/packages/param"
+	sdk "github.com/openai/openai-go/v3/responses"
 	"github.com/tidwall/gjson"
 
 	"bot/providers"
@@ -21,34 +23,17 @@ type label struct {
 	Phase string `json:"phase,omitempty"`
 }
 
-type messageItem struct {
-	Type string `json:"type"`
-	Role string `json:"role"`
-	label
-	Status  string `json:"status,omitempty"`
-	Content any    `json:"content"` // a string or parts
+func encodeTool(tool *providers.Tool) []byte {
+	// Left out, strict makes every optional argument required.
+	function := sdk.FunctionToolParam{Name: tool.Name, Description: param.NewOpt(tool.Description), Strict: param.NewOpt(false)}
+	function.SetExtraFields(map[string]any{"parameters": wire.Schema(tool)}) // a map would reorder it
+	return wire.JSON(function)
 }
 
-type callItem struct {
-	Type      string `json:"type"`
-	ID        string `json:"id,omitempty"`
-	CallID    string `json:"call_id"`
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
-}
-
-type resultItem struct {
-	Type   string `json:"type"`
-	CallID string `json:"call_id"`
-	Output any    `json:"output"` // a string or parts
-}
-
-type part struct {
-	Type        string     `json:"type"`
-	Text        string     `json:"text,omitempty"`
-	Annotations []struct{} `json:"annotations,omitzero"`
-	ImageURL    string     `json:"image_url,omitempty"`
-	Detail      string     `json:"detail,omitempty"`
+func plain(role sdk.EasyInputMessageRole, text string) *sdk.EasyInputMessageParam {
+	return &sdk.EasyInputMessageParam{
+		Type: sdk.EasyInputMessageTypeMessage, Role: role, Content: sdk.EasyInputMessageContentUnionParam{OfString: param.NewOpt(text)},
+	}
 }
 
 // encode returns a message's items, separated by commas.
@@ -57,26 +42,55 @@ func (m *model) encode(message *providers.Message) []byte {
 	case providers.RoleAssistant:
 		return wire.Members(m.assistant(message))
 	case providers.RoleUser:
-		return wire.JSON(&messageItem{Type: "message", Role: "user", Content: m.content(message)})
+		return wire.JSON(user(m.config.Shown(message)))
 	}
-	return wire.JSON(&resultItem{"function_call_output", wire.CallID(message.ToolCallID), m.content(message)})
+	return wire.JSON(sdk.ResponseInputItemFunctionCallOutputParam{
+		CallID: param.NewOpt(wire.CallID(message.ToolCallID)), Output: output(m.config.Shown(message)),
+	})
 }
 
-// content is a string unless there are images: not every host takes parts.
-func (m *model) content(message *providers.Message) any {
-	var parts []part
-	var texts []string
-	for _, block := range m.config.Shown(message) {
-		if block.Type == providers.BlockImage {
-			parts = append(parts, part{Type: "input_image", ImageURL: wire.DataURL(&block), Detail: "auto"})
-		} else {
-			parts, texts = append(parts, part{Type: "input_text", Text: block.Text}), append(texts, block.Text)
+// onlyText joins blocks that hold no image: not every host takes parts.
+func onlyText(blocks []providers.Block) (string, bool) {
+	texts := make([]string, len(blocks))
+	for i, block := range blocks {
+		if texts[i] = block.Text; block.Type == providers.BlockImage {
+			return "", false
 		}
 	}
-	if len(texts) == len(parts) {
-		return strings.Join(texts, "\n")
+	return strings.Join(texts, "\n"), true
+}
+
+func user(blocks []providers.Block) *sdk.EasyInputMessageParam {
+	text, ok := onlyText(blocks)
+	item := plain(sdk.EasyInputMessageRoleUser, text)
+	if ok {
+		return item
 	}
-	return parts
+	parts := make(sdk.ResponseInputMessageContentListParam, len(blocks))
+	for i, block := range blocks {
+		if block.Type == providers.BlockImage {
+			parts[i].OfInputImage = &sdk.ResponseInputImageParam{ImageURL: param.NewOpt(wire.DataURL(&block)), Detail: sdk.ResponseInputImageDetailAuto}
+		} else {
+			parts[i].OfInputText = &sdk.ResponseInputTextParam{Text: block.Text}
+		}
+	}
+	item.Content = sdk.EasyInputMessageContentUnionParam{OfInputItemContentList: parts}
+	return item
+}
+
+func output(blocks []providers.Block) sdk.ResponseInputItemFunctionCallOutputOutputUnionParam {
+	if text, ok := onlyText(blocks); ok {
+		return sdk.ResponseInputItemFunctionCallOutputOutputUnionParam{OfString: param.NewOpt(text)}
+	}
+	parts := make(sdk.ResponseFunctionCallOutputItemListParam, len(blocks))
+	for i, block := range blocks {
+		if block.Type == providers.BlockImage {
+			parts[i].OfInputImage = &sdk.ResponseInputImageContentParam{ImageURL: param.NewOpt(wire.DataURL(&block)), Detail: sdk.ResponseInputImageContentDetailAuto}
+		} else {
+			parts[i].OfInputText = &sdk.ResponseInputTextContentParam{Text: block.Text}
+		}
+	}
+	return sdk.ResponseInputItemFunctionCallOutputOutputUnionParam{OfResponseFunctionCallOutputItemArray: parts}
 }
 
 // assistant returns a turn's items. The API refuses an item's id without the
@@ -91,9 +105,9 @@ func (m *model) assistant(turn *providers.Message) []any {
 	for i := range turn.Content {
 		switch block := &turn.Content[i]; {
 		case block.Type == providers.BlockToolCall:
-			call := &callItem{"function_call", "", wire.CallID(block.ID), block.Name, string(block.Arguments)}
-			if whole {
-				call.ID = block.ThoughtSignature
+			call := sdk.ResponseFunctionToolCallParam{CallID: wire.CallID(block.ID), Name: block.Name, Arguments: string(block.Arguments)}
+			if whole && block.ThoughtSignature != "" {
+				call.ID = param.NewOpt(block.ThoughtSignature)
 			}
 			add(call)
 		case block.Type == providers.BlockThinking && whole:
@@ -101,21 +115,25 @@ func (m *model) assistant(turn *providers.Message) []any {
 		case block.Type == providers.BlockText && own && block.TextSignature != "":
 			add(labelled(block, whole))
 		case !block.Redacted && !wire.Blank(block.Text+block.Thinking):
-			add(&messageItem{Type: "message", Role: "assistant", Content: block.Text + block.Thinking})
+			add(plain(sdk.EasyInputMessageRoleAssistant, block.Text+block.Thinking))
 		}
 	}
 	return items
 }
 
-func labelled(text *providers.Block, withID bool) *messageItem {
-	item := &messageItem{Type: "message", Role: "assistant", Content: text.Text}
-	_ = json.Unmarshal([]byte(text.TextSignature), &item.label) // the text serves without one
-	if !withID || item.ID == "" {
-		item.ID = ""
+func labelled(text *providers.Block, withID bool) any {
+	var of label
+	_ = json.Unmarshal([]byte(text.TextSignature), &of) // the text serves without one
+	if !withID || of.ID == "" {
+		item := plain(sdk.EasyInputMessageRoleAssistant, text.Text)
+		item.Phase = sdk.EasyInputMessagePhase(of.Phase)
 		return item
 	}
-	item.Status, item.Content = "completed", []part{{Type: "output_text", Text: text.Text, Annotations: []struct{}{}}}
-	return item
+	said := &sdk.ResponseOutputTextParam{Text: text.Text, Annotations: []sdk.ResponseOutputTextAnnotationUnionParam{}}
+	return sdk.ResponseOutputMessageParam{
+		ID: of.ID, Phase: sdk.ResponseOutputMessagePhase(of.Phase), Status: sdk.ResponseOutputMessageStatusCompleted,
+		Content: []sdk.ResponseOutputMessageContentUnionParam{{OfOutputText: said}},
+	}
 }
 
 // replayable reports whether a reasoning item holds its reasoning. One with

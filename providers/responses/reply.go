@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	sdk "github.com/openai/openai-go/v3/responses"
 	"github.com/tidwall/gjson"
 
 	"bot/providers"
 	"bot/providers/internal/wire"
 )
 
-// reply gathers a turn from the events of a stream.
+// reply gathers a turn from the events of a stream. Only what is kept goes
+// through the SDK's types: its union of all events is too costly for each delta.
 type reply struct {
 	items    []*item
 	usage    providers.Usage
@@ -58,6 +60,9 @@ func (r *reply) at(index int64) *item {
 }
 
 func (r *reply) put(index int64, whole gjson.Result, done bool) error {
+	if oversized(whole) {
+		return wire.TooManyBlocks()
+	}
 	it := r.at(index)
 	if it == nil || it.done && (!done || it.latest.Get("id").Str != whole.Get("id").Str) { // some hosts number every item 0
 		if len(r.items) == wire.MaxBlocks {
@@ -74,7 +79,7 @@ func (r *reply) put(index int64, whole gjson.Result, done bool) error {
 }
 
 func (r *reply) finish(status string, response gjson.Result) error {
-	r.setUsage(response.Get("usage"))
+	r.setUsage(decode[sdk.ResponseUsage](response.Get("usage").Raw))
 	if status == "failed" {
 		return wire.StreamError(`{"error":` + cmp.Or(response.Get("error").Raw, "null") + "}")
 	}
@@ -94,7 +99,7 @@ func (r *reply) finish(status string, response gjson.Result) error {
 // amend takes from the final output what the stream left out. Azure may give
 // the encrypted reasoning only there.
 func (r *reply) amend(output []gjson.Result) error {
-	if len(output) > wire.MaxBlocks {
+	if len(output) > wire.MaxBlocks || slices.ContainsFunc(output, oversized) {
 		return wire.TooManyBlocks()
 	}
 	streamed := len(r.items) > 0
@@ -110,34 +115,72 @@ func (r *reply) amend(output []gjson.Result) error {
 	return nil
 }
 
-func (r *reply) setUsage(usage gjson.Result) {
+func oversized(whole gjson.Result) bool {
+	return whole.Get("content.#").Int()+whole.Get("summary.#").Int() > wire.MaxBlocks
+}
+
+// decode leaves empty what a host gave in the wrong shape.
+func decode[T any, P interface {
+	*T
+	UnmarshalJSON([]byte) error
+}](raw string) *T {
+	var value T
+	_ = P(&value).UnmarshalJSON([]byte(raw))
+	return &value
+}
+
+func (r *reply) setUsage(usage *sdk.ResponseUsage) {
 	u := &r.usage
-	u.CacheRead = wire.Count(usage.Get("input_tokens_details.cached_tokens"), 0)
-	u.CacheWrite = wire.Count(usage.Get("input_tokens_details.cache_write_tokens"), 0)
-	u.Input = max(wire.Count(usage.Get("input_tokens"), 0)-u.CacheRead-u.CacheWrite, 0)
-	u.Output = wire.Count(usage.Get("output_tokens"), 0)
+	u.CacheRead = wire.Tokens(usage.InputTokensDetails.CachedTokens)
+	u.CacheWrite = wire.Tokens(usage.InputTokensDetails.CacheWriteTokens)
+	u.Input = max(wire.Tokens(usage.InputTokens)-u.CacheRead-u.CacheWrite, 0)
+	u.Output = wire.Tokens(usage.OutputTokens)
 }
 
 func (r *reply) Content() (blocks []providers.Block) {
 	for _, it := range r.items {
-		whole := gjson.Parse(strings.ToValidUTF8(it.latest.Raw, "\uFFFD"))
-		id := strings.Clone(whole.Get("id").Str)
-		switch whole.Get("type").Str {
+		switch raw := strings.ToValidUTF8(it.latest.Raw, "\uFFFD"); it.latest.Get("type").Str {
 		case "reasoning":
-			thinking := it.body(cmp.Or(joined(whole.Get("summary"), "\n\n"), joined(whole.Get("content"), "\n\n")))
-			blocks = append(blocks, providers.Block{Type: providers.BlockThinking, Thinking: thinking, ThinkingSignature: strings.Clone(whole.Raw)})
+			blocks = append(blocks, it.thinking(decode[sdk.ResponseReasoningItem](raw)))
 		case "message":
-			if text := it.body(joined(whole.Get("content"), "")); !wire.Blank(text) {
-				signature := wire.JSON(label{id, whole.Get("phase").Str})
-				blocks = append(blocks, providers.Block{Type: providers.BlockText, Text: text, TextSignature: string(signature)})
+			if text := it.text(decode[sdk.ResponseOutputMessage](raw)); !wire.Blank(text.Text) {
+				blocks = append(blocks, text)
 			}
 		case "function_call":
-			call := wire.ToolCall(whole.Get("call_id").Str, whole.Get("name").Str, it.body(whole.Get("arguments").String()))
-			call.ThoughtSignature = id
-			blocks = append(blocks, call)
+			blocks = append(blocks, it.call(decode[sdk.ResponseFunctionToolCall](raw)))
 		}
 	}
 	return blocks
+}
+
+func (it *item) thinking(whole *sdk.ResponseReasoningItem) providers.Block {
+	var summary, content []string
+	for _, part := range whole.Summary {
+		summary = append(summary, part.Text)
+	}
+	for _, part := range whole.Content {
+		content = append(content, part.Text)
+	}
+	thinking := it.body(cmp.Or(strings.Join(summary, "\n\n"), strings.Join(content, "\n\n")))
+	return providers.Block{Type: providers.BlockThinking, Thinking: thinking, ThinkingSignature: whole.RawJSON()}
+}
+
+func (it *item) text(whole *sdk.ResponseOutputMessage) providers.Block {
+	var said strings.Builder
+	for _, part := range whole.Content {
+		said.WriteString(part.Text + part.Refusal)
+	}
+	signature := wire.JSON(label{whole.ID, string(whole.Phase)})
+	return providers.Block{Type: providers.BlockText, Text: it.body(said.String()), TextSignature: string(signature)}
+}
+
+func (it *item) call(whole *sdk.ResponseFunctionToolCall) providers.Block {
+	if !whole.JSON.Arguments.Valid() { // some hosts send the object itself
+		whole.Arguments = it.latest.Get("arguments").String()
+	}
+	call := wire.ToolCall(whole.CallID, whole.Name, it.body(whole.Arguments))
+	call.ThoughtSignature = strings.Clone(whole.ID)
+	return call
 }
 
 // body chooses between an item's final text and the one that was streamed.
@@ -146,12 +189,4 @@ func (it *item) body(final string) string {
 		return final
 	}
 	return wire.Text(&it.streamed)
-}
-
-func joined(parts gjson.Result, separator string) string {
-	var texts []string
-	for _, p := range parts.Array() {
-		texts = append(texts, p.Get("text").Str+p.Get("refusal").Str)
-	}
-	return strings.Clone(strings.Join(texts, separator))
 }

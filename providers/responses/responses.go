@@ -1,77 +1,98 @@
-// Package responses speaks the openai-responses wire API, which Azure serves too.
+// Package responses speaks the openai-responses wire API, which Azure serves too,
+// through openai-go. Importing it makes that API available.
 package responses
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"strconv"
+	"strings"
+
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
+	sdk "github.com/openai/openai-go/v3/responses"
+	"github.com/openai/openai-go/v3/shared"
 
 	"bot/providers"
 	"bot/providers/internal/wire"
 )
 
+func init() { wire.Responses = open }
+
 type model struct {
-	config wire.Config
-	url    string
-	head   []byte // the fields that every request has
-	system string // opens the system message
-	prompt wire.Prompt
+	config  wire.Config
+	service sdk.ResponseService
+	params  sdk.ResponseNewParams // what every request has
+	system  sdk.EasyInputMessageRole
 }
 
-// New returns a model, or an error if its sampling parameters make no sense.
-func New(config wire.Config) (providers.Model, error) {
-	fields := map[string]json.RawMessage{
-		"model": wire.JSON(cmp.Or(config.Alias, config.ID)), "stream": wire.JSON(true), "store": wire.JSON(false),
+func open(config wire.Config) (providers.Model, error) {
+	base, _, _ := strings.Cut(wire.Endpoint(config.BaseURL, "/"), "?")
+	m := &model{
+		config: config, system: sdk.EasyInputMessageRoleSystem,
+		// Unlike the SDK's client, a service that is built directly reads no environment.
+		service: sdk.NewResponseService(option.WithBaseURL(base), option.WithMaxRetries(0)),
+		params:  sdk.ResponseNewParams{Model: cmp.Or(config.Alias, config.ID), Store: param.NewOpt(false)},
 	}
-	m := &model{config: config, url: wire.Endpoint(config.BaseURL, "/responses"), system: `{"role":"system","content":`}
 	if r := config.Reasoning; r.Level != "" {
 		// Nothing is stored, so the reasoning itself must come back to be replayed.
-		fields["include"] = wire.JSON([]string{"reasoning.encrypted_content"})
+		m.params.Include = []sdk.ResponseIncludable{sdk.ResponseIncludableReasoningEncryptedContent}
 		if config.Compat.SupportsReasoningEffort {
-			fields["reasoning"] = effort(r)
+			m.params.Reasoning = effort(r)
 		}
 		if config.Compat.SupportsDeveloperRole {
-			m.system = `{"role":"developer","content":`
+			m.system = sdk.EasyInputMessageRoleDeveloper
 		}
 	}
-	if err := config.AddSampling(fields, "input"); err != nil {
+	sampling := map[string]json.RawMessage{}
+	if err := config.AddSampling(sampling, "input"); err != nil {
 		return nil, err
 	}
-	m.head = append([]byte("{"), wire.Members(fields)...)
+	extra := map[string]any{"stream": true} // the SDK sets it, and need not search the history for it
+	for name, value := range sampling {
+		extra[name] = value
+	}
+	m.params.SetExtraFields(extra)
 	return m, nil
 }
 
-func effort(r wire.Reasoning) []byte {
-	type reasoning struct {
-		Effort  string `json:"effort"`
-		Summary string `json:"summary,omitempty"`
-	}
+func effort(r wire.Reasoning) shared.ReasoningParam {
 	if !r.On() {
-		return wire.JSON(reasoning{Effort: cmp.Or(r.Name, "none")})
+		return shared.ReasoningParam{Effort: shared.ReasoningEffort(cmp.Or(r.Name, "none"))}
 	}
-	return wire.JSON(reasoning{cmp.Or(r.Name, r.Level), "auto"})
+	return shared.ReasoningParam{Effort: shared.ReasoningEffort(cmp.Or(r.Name, r.Level)), Summary: shared.ReasoningSummaryAuto}
 }
 
 func (m *model) Info() providers.Info { return m.config.Info }
 
 func (m *model) Complete(ctx context.Context, req *providers.Request) (*providers.Message, error) {
+	turn := &reply{}
+	return m.config.Converse(ctx, req, turn, func(ctx context.Context, x *wire.Exchange) error {
+		stream := m.service.NewStreaming(ctx, sdk.ResponseNewParams{}, option.WithHTTPClient(x), option.WithRequestBody("application/json", m.body(req)))
+		if err := stream.Err(); err != nil {
+			return x.Unsent(err)
+		}
+		return x.Read(turn) // the SDK's own loop gives up at a keep-alive that is not JSON
+	})
+}
+
+// body adds the tools and the history to the parameters. Each is encoded once,
+// where the SDK would encode them all again at every turn.
+func (m *model) body(req *providers.Request) []byte {
 	const leastCap = 16
-	body := wire.NewBody(2*(len(req.Messages)+len(req.Tools)) + 16)
-	body.Add(m.head)
-	if m.config.Sampling["max_output_tokens"] == nil {
-		body.AddString(`,"max_output_tokens":` + strconv.Itoa(max(m.config.OutputCap(req), leastCap)))
+	params := m.params
+	params.MaxOutputTokens = param.NewOpt(int64(max(m.config.OutputCap(req), leastCap)))
+	if req.Session != "" && m.config.Compat.PromptCacheKeyMode != "disabled" {
+		params.PromptCacheKey = param.NewOpt(wire.CacheKey(req.Session))
 	}
-	if m.config.Sampling["prompt_cache_key"] == nil && m.config.Compat.PromptCacheKeyMode != "disabled" {
-		body.AddString(wire.CacheKey(req.Session))
-	}
+	body := wire.NewBody(2*(len(req.Messages)+len(req.Tools)) + 8)
+	body.AddString("{")
+	body.Add(wire.Members(params))
 	body.AddTools(req.Tools, m, encodeTool, false)
 	body.AddString(`,"input":[`)
 	separator := ""
 	if !wire.Blank(req.System) {
-		body.AddString(m.system)
-		body.Add(m.prompt.Encoded(req.System))
-		body.AddString("}")
+		body.Add(wire.JSON(plain(m.system, req.System)))
 		separator = ","
 	}
 	for message := range wire.Replay(req.Messages) {
@@ -80,15 +101,5 @@ func (m *model) Complete(ctx context.Context, req *providers.Request) (*provider
 		separator = ","
 	}
 	body.AddString("]}")
-	return m.config.Call(ctx, m.url, req, body, &reply{})
-}
-
-func encodeTool(tool *providers.Tool) []byte {
-	return wire.JSON(struct {
-		Type        string          `json:"type"`
-		Name        string          `json:"name"`
-		Description string          `json:"description"`
-		Parameters  json.RawMessage `json:"parameters"`
-		Strict      bool            `json:"strict"` // left out, it makes every optional argument required
-	}{"function", tool.Name, tool.Description, wire.Schema(tool), false})
+	return body.Bytes()
 }

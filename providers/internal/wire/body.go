@@ -2,11 +2,10 @@ package wire
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"sync/atomic"
 	"unsafe"
 
@@ -103,13 +102,12 @@ func (b *Body) AddTurns(history []*providers.Message, owner any, encode func(*pr
 	}
 }
 
-// SHA256 returns the body's hash in hexadecimal.
-func (b *Body) SHA256() string {
-	hash := sha256.New()
-	for _, piece := range b.pieces {
-		hash.Write(piece)
-	}
-	return hex.EncodeToString(hash.Sum(nil))
+// Bytes joins the pieces.
+func (b *Body) Bytes() []byte { return bytes.Join(b.pieces, nil) }
+
+func (b *Body) attach(request *http.Request) {
+	request.ContentLength, request.GetBody = b.size, b.open
+	request.Body, _ = b.open()
 }
 
 func (b *Body) open() (io.ReadCloser, error) { return &bodyReader{rest: b.pieces}, nil }

@@ -20,6 +20,11 @@ type Cloud func(Config, Ambient) (providers.Model, error)
 // when it is imported, so that no other package has to link a cloud's SDK.
 var Clouds = map[string]Cloud{}
 
+// Responses opens a model of the Responses API, if the program links that wire.
+var Responses = func(Config) (providers.Model, error) {
+	return nil, errors.New("this program does not link its wire API")
+}
+
 // Ambient is what a Cloud knows of its process.
 type Ambient struct {
 	Env map[string]string

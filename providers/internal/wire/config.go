@@ -6,13 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/anthropics/anthropic-sdk-go/packages/ssestream"
 
 	"bot/providers"
 )
@@ -31,19 +28,7 @@ type Config struct {
 	Access func(context.Context) (*Access, error)
 	// Idle is how long a call may go without the reply growing.
 	Idle time.Duration
-	// Decode reads a stream that is not made of server-sent events.
-	Decode func(io.Reader) Events
 }
-
-// Events are the frames of a stream. Next is false at its end, or if Err says why not.
-type Events interface {
-	Next() bool
-	Event() Event
-	Err() error
-}
-
-// Event is a frame's JSON, and its name if it has one.
-type Event = ssestream.Event
 
 // Endpoint puts a path after a base URL's own, keeping any query.
 func Endpoint(baseURL, path string) string {
@@ -94,7 +79,7 @@ type Access struct {
 	Header  http.Header // complete, the key included
 	Secrets []string    // what a failure must not quote, longest first
 	// Sign, if set, adds to a request what depends on its address and body.
-	Sign func(*http.Request, *Body) error
+	Sign func(*http.Request) error
 }
 
 // Off is the reasoning level at which a model does not think.

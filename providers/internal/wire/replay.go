@@ -151,13 +151,10 @@ func DataURL(image *providers.Block) string {
 	return "data:" + image.MimeType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
 
-// CacheKey names a session to OpenAI's prompt cache, as a member that follows others.
+// CacheKey names a session to OpenAI's prompt cache.
 func CacheKey(session string) string {
 	const longest = 64
-	if session == "" {
-		return ""
-	}
-	return `,"prompt_cache_key":` + string(JSON(text.Suffix(session, longest)))
+	return text.Suffix(session, longest)
 }
 
 // distinguishCalls renames calls whose id the conversation already holds: some
