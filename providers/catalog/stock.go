@@ -8,7 +8,6 @@ import (
 	"charm.land/catwalk/pkg/catwalk"
 	"charm.land/catwalk/pkg/embedded"
 
-	"bot/providers"
 	"bot/providers/internal/wire"
 )
 
@@ -76,49 +75,12 @@ func describe(m *Model, from *catwalk.Model) {
 	if from.ContextWindow > 0 && from.DefaultMaxTokens > 0 {
 		m.ContextWindow, m.MaxTokens = int(from.ContextWindow), int(from.DefaultMaxTokens)
 	}
-	m.Images, m.Reasons, m.Price = from.SupportsImages, from.CanReason, price(from)
+	m.Images, m.Reasons, m.Price = from.SupportsImages, from.CanReason, price(m.Provider, from)
 	if family := claudeFamilyOf(m.ID); family != nil && (m.API == Messages || m.API == Bedrock) {
 		family.setThinking(m)
 	} else if m.Reasons {
 		setLevels(m, from.ReasoningLevels)
 	}
-}
-
-// price tells the two cached prices apart by size, because catwalk has them in
-// either order, and at times the output price for one. One that is not known
-// is taken to be the input price.
-func price(from *catwalk.Model) *providers.Price {
-	in, out := from.CostPer1MIn, from.CostPer1MOut
-	if in < 0 || in == 0 && out == 0 && !strings.Contains(from.ID, "free") {
-		return nil // a plan's, or a router's choice
-	}
-	rates := providers.Rates{Input: in, Output: out, CacheRead: in, CacheWrite: in}
-	for _, cached := range []float64{from.CostPer1MInCached, from.CostPer1MOutCached} {
-		switch {
-		case cached > 0 && cached < rates.CacheRead:
-			rates.CacheRead = cached
-		case cached > in && cached != out:
-			rates.CacheWrite = cached
-		}
-	}
-	p := &providers.Price{Rates: rates}
-	if above := longPrompt(from); above > 0 {
-		p.Tiers = []providers.Tier{{InputTokensAbove: above, Rates: providers.Rates{
-			Input: 2 * in, Output: 1.5 * out, CacheRead: 2 * rates.CacheRead, CacheWrite: 2 * rates.CacheWrite,
-		}}}
-	}
-	return p
-}
-
-// longPrompt is the size past which a model costs more, which catwalk leaves out.
-func longPrompt(from *catwalk.Model) int {
-	switch name := bareName(from.ID); {
-	case strings.HasPrefix(name, "gpt-5.") && from.ContextWindow >= 1_000_000:
-		return 272_000
-	case strings.HasPrefix(name, "gemini-") && strings.Contains(name, "-pro"):
-		return 200_000
-	}
-	return 0
 }
 
 // setLevels keeps a model from being asked for a level that its host refuses.

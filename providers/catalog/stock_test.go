@@ -38,7 +38,7 @@ func TestStockFacts(t *testing.T) {
 	}{
 		{"openai", "gpt-5", Responses, "minimal low medium high", 0.125, 1.25},
 		{"openai", "gpt-5.1", Responses, "off low medium high", 0.125, 1.25},
-		{"openai", "gpt-5.6-sol", Responses, "off low medium high xhigh max", 0.5, 6.25},
+		{"openai", "gpt-5.6-sol", Responses, "off low medium high xhigh max", 0.4, 5},
 		{"openai", "gpt-5.4-pro", Responses, "medium high xhigh", 30, 30},
 		{"google", "gemini-3.7-flash", Gemini, "low medium high", 0.075, 0.75},
 		{"deepseek", "deepseek-v4-flash", Completions, "off low high max", 0.0028, 0.14},
@@ -57,6 +57,29 @@ func TestStockFacts(t *testing.T) {
 	}
 	if m, _ := (Catalog{}).Model("kimi-coding", "kimi-for-coding"); m.Price != nil {
 		t.Errorf("a plan's model has the price %+v", m.Price)
+	}
+}
+
+func TestCostOfAMillionTokensOfEachKind(t *testing.T) {
+	for _, c := range []struct {
+		provider, id string
+		short, long  float64 // input, output and cache reads together
+	}{
+		{"google-vertex", "gemini-3.5-flash", 10.65, 10.65},
+		{"openrouter", "google/gemini-3.5-flash", 10.65, 10.65},
+		{"google", "gemini-2.5-pro", 11.375, 17.75},
+		{"google", "gemini-3-pro-preview", 14.2, 22.4},
+		{"azure-openai-responses", "gpt-5", 11.375, 11.375},
+		{"openai", "gpt-5.6-luna", 1.42, 2.24},
+		{"xai", "grok-4.5", 8.3, 16.6},
+	} {
+		m, _ := Catalog{}.Model(c.provider, c.id)
+		cost := func(n int) float64 {
+			return providers.Usage{Input: n, Output: n, CacheRead: n}.Priced(m.Price).Cost.Total * 1e6 / float64(n)
+		}
+		if short, long := cost(1000), cost(150_000); math.Abs(short-c.short)+math.Abs(long-c.long) > 1e-9 {
+			t.Errorf("%s/%s costs %v, and %v after a long prompt", c.provider, c.id, short, long)
+		}
 	}
 }
 
