@@ -3,15 +3,12 @@ package main
 import (
 	"fmt"
 	"io"
-	"math"
 	"os"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"bot/internal/auth"
 	"bot/internal/cli"
-	"bot/internal/failure"
 	"bot/internal/readout"
 )
 
@@ -23,15 +20,8 @@ func authListCommand() *cobra.Command {
 			"\"unobserved\" may still have a key there.",
 		Args: cli.Args(0, 0),
 	}
-	offset := cmd.Flags().Int("offset", 0, "skip the first `N` providers")
-	limit := cmd.Flags().Int("limit", 50, "show at most `N` providers, up to "+strconv.Itoa(cli.MaxLimit))
+	paging := cli.OffsetFlags(cmd, 50)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *limit < 1 || *limit > cli.MaxLimit {
-			return failure.Request("limit-invalid", "--limit cannot be %d; give a whole number from 1 to %d", *limit, cli.MaxLimit)
-		}
-		if *offset < 0 || *offset > math.MaxInt32 {
-			return failure.Request("value-invalid", "--offset cannot be %d; give a whole number from 0 to %d", *offset, math.MaxInt32)
-		}
 		store, err := auth.Open(os.Environ())
 		if err != nil {
 			return err
@@ -41,15 +31,11 @@ func authListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		end := min(*offset+*limit, len(all))
-		rows, page := all[min(*offset, end):end], cli.Page{Limit: *limit, Complete: end == len(all)}
-		if !page.Complete {
-			page.Next = new(strconv.Itoa(end))
-		}
+		rows, listing := cli.PageOf(all, *paging)
 		if cli.JSON(cmd) {
-			return cli.List(cmd, rows, cli.Listing{Page: page, Summary: cli.Summary{Matched: new(len(all))}})
+			return cli.List(cmd, rows, listing)
 		}
-		printAuthRows(cmd.OutOrStdout(), rows, len(all), page.Next)
+		printAuthRows(cmd.OutOrStdout(), rows, len(all), listing.Page.Next)
 		return nil
 	}
 	return cmd
