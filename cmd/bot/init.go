@@ -32,7 +32,7 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&asked.Reasoning, "reasoning", "", "the reasoning `LEVEL` (default medium)")
 	flags.StringVar(&asked.BaseURL, "base-url", "", "use the server at `URL`")
 	flags.StringVar(&asked.API, "api", "", "the wire `API` that the server speaks (default "+setup.APIs[0]+")")
-	flags.IntVar(&asked.ContextWindow, "context-window", 0, "how many `TOKENS` the server's model takes (default 128000)")
+	flags.IntVar(&asked.ContextWindow, "context-window", 0, "how many `TOKENS` a new model takes (default 128000)")
 	for name, values := range map[string][]string{"reasoning": catalog.Levels, "api": setup.APIs} {
 		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // declared just above
 	}

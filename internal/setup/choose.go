@@ -46,20 +46,23 @@ func survey(ctx context.Context, environ []string) (*surveyed, error) {
 func (s *surveyed) choose(ctx context.Context, asked Request) (row Row, models []byte, err error) {
 	row = asked.Row
 	row.Reasoning = cmp.Or(row.Reasoning, usualReasoning)
-	switch {
-	case asked.BaseURL != "":
+	if asked.BaseURL != "" {
 		return s.atServer(ctx, row, asked.Server)
-	case row.Provider == "":
-		row, err = s.byCredentials(ctx, row)
-		return row, nil, err
+	}
+	if row.Provider == "" {
+		if row, err = s.byCredentials(ctx, row); err != nil {
+			return row, nil, err
+		}
 	}
 	switch row.Model = cmp.Or(row.Model, s.usualModel(row.Provider)); {
+	case !s.lacksModels(row.Provider) && asked.ContextWindow != 0:
+		err = failure.Request("option-required", "--context-window describes a new model, and %s has its own; name a server with --base-url", row.Provider)
 	case !s.lacksModels(row.Provider):
 		_, err = needs(ctx, s.environ, row)
 	case row.Model == "":
 		err = nameAModel(row.Provider)
 	default:
-		models, err = s.modelsFile(row.Provider, listedProvider{Models: []listedModel{{ID: row.Model}}})
+		models, err = s.modelsFile(row.Provider, listedProvider{Models: []listedModel{{row.Model, asked.ContextWindow}}})
 	}
 	return row, models, err
 }
@@ -71,13 +74,20 @@ func (s *surveyed) lacksModels(provider string) bool {
 }
 
 func nameAModel(provider string) error {
-	return failure.Request("option-required", "bot knows no model of %s; run: bot init --provider %[1]s --model MODEL", provider)
+	return failure.Request("option-required", "bot knows no model of %s; choose from `bot model list %[1]s --live` and run: bot init --provider %[1]s --model MODEL", provider)
 }
 
 // byCredentials picks the first provider that can be called as things are.
 func (s *surveyed) byCredentials(ctx context.Context, row Row) (Row, error) {
 	var trouble error
-	for _, provider := range s.withCredentials() {
+	candidates := s.withCredentials()
+	if len(candidates) == 1 && row.Model != "" && s.lacksModels(candidates[0]) {
+		return Row{candidates[0], row.Model, row.Reasoning}, nil
+	}
+	if len(candidates) == 0 {
+		candidates = s.clouds()
+	}
+	for _, provider := range candidates {
 		tried := Row{provider, cmp.Or(row.Model, s.usualModel(provider)), row.Reasoning}
 		if s.lacksModels(provider) {
 			trouble = cmp.Or(trouble, nameAModel(provider))
@@ -118,6 +128,17 @@ func (s *surveyed) withCredentials() []string {
 		}
 	}
 	return append(chosen, ambient...)
+}
+
+// clouds are the providers whose cloud's own credentials the environment names.
+func (s *surveyed) clouds() (ids []string) {
+	if s.env["AWS_ACCESS_KEY_ID"]+s.env["AWS_PROFILE"] != "" {
+		ids = append(ids, "amazon-bedrock")
+	}
+	if s.env["GOOGLE_APPLICATION_CREDENTIALS"] != "" {
+		ids = append(ids, "google-vertex")
+	}
+	return ids
 }
 
 // usualModel is the first that the operator listed, or else the catalogue's choice.

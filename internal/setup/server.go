@@ -47,14 +47,14 @@ func (r *Request) check() error {
 		return failure.Request("value-invalid", "--reasoning cannot be %q; use one of %s", r.Reasoning, strings.Join(catalog.Levels, ", "))
 	case !isName(r.Provider) || !isName(r.Model):
 		return failure.Request("value-invalid", "--provider and --model each take one name, without control characters or space around it")
-	case r.BaseURL == "" && r.Server != Server{}:
-		return failure.Request("option-required", "--api and --context-window describe a server; name it with --base-url")
+	case r.ContextWindow < 0:
+		return failure.Request("value-invalid", "--context-window is a number of tokens above zero")
+	case r.BaseURL == "" && r.API != "":
+		return failure.Request("option-required", "--api describes a server; name it with --base-url")
 	case r.BaseURL == "":
 		return nil
 	case r.API != "" && !slices.Contains(APIs, r.API):
 		return failure.Request("value-invalid", "--api cannot be %q; use one of %s", r.API, strings.Join(APIs, ", "))
-	case r.ContextWindow < 0:
-		return failure.Request("value-invalid", "--context-window is a number of tokens above zero")
 	}
 	u, err := url.Parse(r.BaseURL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
