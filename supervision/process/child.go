@@ -18,6 +18,8 @@ type child struct {
 
 	cancelled, stopping atomic.Bool
 
+	started chan struct{} // of a Process only: closed once the program runs
+
 	exited chan struct{} // closed when the leader has ended, or never will
 	status syscall.WaitStatus
 
@@ -47,6 +49,8 @@ func (c *child) hear(r spawner.Reply) {
 		c.status = r.Status
 	}
 	switch r.Event {
+	case spawner.Started:
+		close(c.started)
 	case spawner.Exited:
 		close(c.exited)
 		c.wake()

@@ -7,14 +7,15 @@ import (
 )
 
 // Command is one program to run. It starts in a session of its own, with no
-// terminal and with stdin at end of file.
+// terminal and, under Run, with stdin at end of file.
 type Command struct {
 	Path string   // not searched for in PATH
 	Args []string // as in exec.Cmd, Args[0] is the program's name; empty means {Path}
 	Env  []string // the whole environment: nothing is inherited or deduplicated
 	Dir  string   // empty means the caller's directory
 
-	// Output receives stdout and stderr, merged. Nil discards them.
+	// Output receives stdout and stderr, merged, or under Start stderr alone.
+	// Nil discards them.
 	Output io.Writer
 	// MaxOutput bounds Output; zero means no bound. Crossing it terminates the
 	// group, and Output keeps what came before.

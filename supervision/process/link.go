@@ -69,7 +69,7 @@ func openLink(evidenceDir string) (*link, error) {
 
 // start asks for a child. Its pipe is made only when its turn has come, so a
 // queue of starts holds no descriptors.
-func (l *link) start(ctx context.Context, p *spawner.Program) (*child, error) {
+func (l *link) start(ctx context.Context, p *spawner.Program, pipes *stdio) (*child, error) {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
@@ -78,14 +78,20 @@ func (l *link) start(ctx context.Context, p *spawner.Program) (*child, error) {
 	if ctx.Err() != nil {
 		return nil, errCancelled
 	}
-	output, theirs, err := newPipe()
+	output, theirs, err := newPipe(readEnd)
 	if err != nil {
 		return nil, err
 	}
 	defer closeFD(theirs)
 	c := newChild(l, output)
 	if err = l.register(c); err == nil {
-		if err = l.transmit(spawner.Start, c.id, p, theirs); err != nil {
+		if pipes != nil {
+			err = pipes.give(c)
+		}
+		if err == nil {
+			err = l.transmit(spawner.Start, c.id, p, theirs)
+		}
+		if err != nil {
 			l.unregister(c.id)
 		}
 	}
@@ -154,7 +160,7 @@ func (l *link) listen() {
 		r := spawner.DecodeReply(b[:])
 		l.mu.Lock()
 		c := l.children[r.Job]
-		if r.Event != spawner.Exited {
+		if r.Event != spawner.Exited && r.Event != spawner.Started {
 			delete(l.children, r.Job)
 		}
 		l.mu.Unlock()

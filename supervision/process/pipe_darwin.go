@@ -5,9 +5,10 @@ import (
 	"syscall"
 )
 
-func newPipe() (read *os.File, write int, err error) {
+// newPipe gives us the end with the given index: zero reads and one writes.
+func newPipe(end int) (ours *os.File, theirs int, err error) {
 	return newPair(func() (fds [2]int, err error) {
 		err = syscall.Pipe(fds[:])
-		return fds, err
+		return [2]int{fds[end], fds[1-end]}, err
 	})
 }

@@ -28,7 +28,7 @@ func (s *Spawner) NewScope() *Scope { return &Scope{spawner: s} }
 // When ctx ends, the group gets SIGTERM and then SIGKILL, and Run returns a
 // cancelled Exit, not an error, as soon as the group is gone.
 func (sc *Scope) Run(ctx context.Context, cmd Command) (Exit, error) {
-	c, err := sc.start(ctx, &cmd)
+	c, err := sc.start(ctx, &cmd, nil)
 	if errors.Is(err, errCancelled) {
 		return Exit{Code: -1, Cancelled: true}, nil
 	}
@@ -41,7 +41,7 @@ func (sc *Scope) Run(ctx context.Context, cmd Command) (Exit, error) {
 	return c.await(&cmd)
 }
 
-func (sc *Scope) start(ctx context.Context, cmd *Command) (*child, error) {
+func (sc *Scope) start(ctx context.Context, cmd *Command, pipes *stdio) (*child, error) {
 	l, err := sc.spawner.connect()
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func (sc *Scope) start(ctx context.Context, cmd *Command) (*child, error) {
 	if len(program.Args) == 0 {
 		program.Args = []string{cmd.Path}
 	}
-	c, err := l.start(ctx, &program)
+	c, err := l.start(ctx, &program, pipes)
 	if err == nil {
 		sc.mu.Lock()
 		sc.children = append(sc.children, c)

@@ -12,6 +12,8 @@ import (
 	"bot/supervision/spawner"
 )
 
+const readEnd, writeEnd = 0, 1
+
 func newSocketPair() (ours *os.File, theirs int, err error) {
 	return newPair(func() ([2]int, error) { return syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0) })
 }

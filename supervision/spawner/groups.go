@@ -29,6 +29,7 @@ type job struct {
 	pid    int    // of the leader, and so of the group; zero until forked
 	status syscall.WaitStatus
 
+	piped     bool // the client talks to it, and so waits for its start
 	stopAsked bool
 	killAt    time.Time
 	kills     int
@@ -95,11 +96,11 @@ func (g *groups) reply(j *job, event Event, err error) {
 }
 
 // admit records a job that is about to fork, or refuses it and returns nil.
-func (g *groups) admit(id uint32) *job {
+func (g *groups) admit(id uint32, piped bool) *job {
 	g.mu.Lock()
 	defer g.unlock()
 	slot, err := g.evidence.reserve()
-	j := &job{id: id, slot: slot}
+	j := &job{id: id, slot: slot, piped: piped}
 	if err != nil {
 		g.reply(j, NotRecorded, err)
 		return nil
@@ -122,6 +123,9 @@ func (g *groups) started(j *job, pid int, err error) {
 	j.pid, g.byPID[pid] = pid, j
 	g.evidence.name(j.slot, pid)
 	g.forked.post()
+	if j.piped {
+		g.reply(j, Started, nil)
+	}
 	if status, ok := j.reapedEarly[pid]; ok && g.leaderExited(j, status) {
 		return
 	}

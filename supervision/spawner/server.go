@@ -14,7 +14,7 @@ import (
 
 // spareDescriptors are kept free of discarded pipes, so that children can
 // always be started and found.
-const spareDescriptors = 16 + 4*maxForkers
+const spareDescriptors = 16 + 6*maxForkers
 
 type server struct {
 	groups *groups
@@ -31,6 +31,14 @@ type request struct {
 	job  uint32
 	fd   int
 	body []byte
+
+	pipes []int // of a Start: stdin and stdout, if it was given any
+}
+
+func (r *request) closeAll() {
+	for _, fd := range append(r.pipes, r.fd) {
+		closeFD(fd)
+	}
 }
 
 // serve returns once the socket has closed and no fork is under way.
@@ -57,7 +65,8 @@ func (s *server) work() {
 			return
 		}
 		if j != nil {
-			pid, err := s.start(decodeProgram(string(r.body)), r.fd)
+			pid, err := s.start(decodeProgram(string(r.body)), r.files())
+			r.closeAll()
 			s.groups.started(j, pid, err)
 		}
 	}
@@ -67,16 +76,24 @@ func (s *server) work() {
 func (s *server) nextStart() (*job, request, error) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
+	given := request{fd: NoFD}
 	for {
 		r, err := receive()
 		if err != nil {
 			return nil, r, err
 		}
+		if given.pipes != nil && given.job != r.job { // its Start could not be sent
+			given.closeAll()
+			given.pipes = nil
+		}
 		switch r.op {
+		case Stdin, Stdout:
+			given.job, given.pipes = r.job, append(given.pipes, r.fd)
 		case Start:
-			j := s.groups.admit(r.job)
+			r.pipes = given.pipes
+			j := s.groups.admit(r.job, r.pipes != nil)
 			if j == nil {
-				closeFD(r.fd)
+				r.closeAll()
 			}
 			return j, r, nil
 		case Stop:
@@ -91,30 +108,35 @@ func (s *server) nextStart() (*job, request, error) {
 	}
 }
 
-// start starts a program and closes output.
-func (s *server) start(p Program, output int) (pid int, err error) {
-	if output == NoFD { // the kernel drops a descriptor for which there is no room
+// files are a Start's stdin, stdout and stderr.
+func (r *request) files() [3]int {
+	files := [3]int{0, r.fd, r.fd}
+	copy(files[:], r.pipes)
+	return files
+}
+
+func (s *server) start(p Program, files [3]int) (pid int, err error) {
+	if min(files[0], files[1], files[2]) == NoFD { // the kernel drops a descriptor for which there is no room
 		return 0, syscall.EMFILE
 	}
-	defer closeFD(output)
 	if len(p.Writable) == 0 {
-		return fork(p, output, childAttributes())
+		return fork(p, files, childAttributes())
 	}
 	// With no death signal, which the end of the confined thread would send.
 	if landlock.Within(landlock.Ruleset(s.reading.Load()), p.Writable, func() {
 		unblockSignals()
-		pid, err = fork(p, output, &syscall.SysProcAttr{Setsid: true})
+		pid, err = fork(p, files, &syscall.SysProcAttr{Setsid: true})
 	}) != nil {
 		return 0, syscall.EIO // a failure of the machinery, not of the program
 	}
 	return pid, err
 }
 
-func fork(p Program, output int, sys *syscall.SysProcAttr) (int, error) {
+func fork(p Program, files [3]int, sys *syscall.SysProcAttr) (int, error) {
 	attr := &syscall.ProcAttr{
 		Dir:   p.Dir,
 		Env:   p.Env,
-		Files: []uintptr{0, uintptr(output), uintptr(output)},
+		Files: []uintptr{uintptr(files[0]), uintptr(files[1]), uintptr(files[2])},
 		Sys:   sys,
 	}
 	// A script written a moment ago is busy while some other fork, between its

@@ -20,6 +20,10 @@ const (
 	Hurry
 	// Confine takes the attached Landlock ruleset for programs that have Writable.
 	Confine
+	// Stdin and Stdout each give the attached descriptor to the job's Start,
+	// which comes next. Such a job is told when it has Started.
+	Stdin
+	Stdout
 )
 
 // NoFD stands for a request without a descriptor.
@@ -70,7 +74,7 @@ func decodeProgram(body string) Program {
 }
 
 // Event is what became of a job. Every job gets one last reply, which is any
-// event but Exited.
+// event but Started and Exited.
 type Event uint32
 
 const (
@@ -84,6 +88,8 @@ const (
 	NotStarted
 	// NotRecorded says that the evidence could not be written.
 	NotRecorded
+	// Started says that the program is running.
+	Started
 )
 
 // ReplySize is the length of every encoded Reply.
