@@ -39,8 +39,8 @@ type Setup struct {
 	IDFile  string
 	Resume  *resume.Plan // nil unless it continues a donor
 
-	Models  func(assembly.Options) []providers.Model // the chosen one, then its fallbacks
-	Environ []string                                 // the caller's, already scrubbed
+	Models  func(assembly.Options) []providers.Source // the chosen one, then its fallbacks
+	Environ []string                                  // the caller's, already scrubbed
 	Masker  *secrets.Masker
 	Spawner *process.Spawner
 	Places  Places

@@ -26,7 +26,7 @@ type session struct {
 	briefing *briefing
 	say      messages.Say // the last, which names the current attempt
 
-	models    []providers.Model // the one in use, then its fallbacks
+	models    []providers.Source // the one in use, then its fallbacks
 	backend   backend
 	history   conversation.Conversation
 	unwritten []*providers.Message // not yet in the transcript
@@ -51,6 +51,8 @@ type session struct {
 type backend interface {
 	// request goes on from the history, until the session's stop, fallBack or End.
 	request()
+	// close ends what it has running. Nothing else is in flight.
+	close(then func())
 }
 
 func newSession(f *frame, s *site, b *briefing, first messages.Say) *session {
@@ -68,7 +70,7 @@ func (s *session) Start() {
 		Dir: s.pwd, Slots: append(s.slots(s.scratch.Tmp.Handle), s.declaredSlots...),
 		Masker: s.Masker, Images: s.model().Info().Images, SpillDir: s.scratch.Dir,
 	}
-	s.backend = newModelLoop(s)
+	s.backend = s.newBackend()
 	s.Handle(s.say)
 }
 
@@ -159,6 +161,10 @@ func (s *session) giveUp(captureName string, ending messages.Ending) {
 }
 
 func (s *session) Settle(ending messages.Ending) {
+	s.backend.close(func() { s.report(ending) })
+}
+
+func (s *session) report(ending messages.Ending) {
 	if cancelled, ok := s.Cancelled(); ok && ending.OK() {
 		ending = cancelled
 	}

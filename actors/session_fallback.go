@@ -1,12 +1,21 @@
 package actors
 
 import (
+	"bot/assembly"
+	"bot/internal/acp"
 	"bot/internal/record"
 	"bot/messages"
 	"bot/providers"
 )
 
-func (s *session) model() providers.Model { return s.models[0] }
+func (s *session) model() providers.Source { return s.models[0] }
+
+func (s *session) newBackend() backend {
+	if agent, outside := s.model().(*acp.Agent); outside {
+		return &outsideLoop{session: s, agent: agent}
+	}
+	return &modelLoop{session: s, asked: s.model().(providers.Model)}
+}
 
 func (s *session) canFallBack() bool { return len(s.models) > 1 }
 
@@ -24,8 +33,23 @@ func (s *session) providerDown(ending messages.Ending) {
 func (s *session) fallBack(reason string) {
 	from, to := s.models[0].Info(), s.models[1].Info()
 	s.note(&record.Fallback{At: s.say.At, FromProvider: from.Provider, FromModel: from.ID, Provider: to.Provider, Model: to.ID, Reason: s.reason(reason)})
-	s.models, s.workspace.Images = s.models[1:], to.Images
-	s.history.Forget()
-	s.backend = newModelLoop(s)
-	s.backend.request()
+	s.backend.close(func() {
+		s.models, s.workspace.Images = s.models[1:], to.Images
+		s.history.Forget()
+		if from.API == assembly.OutsideProvider || to.API == assembly.OutsideProvider {
+			s.retell()
+		}
+		s.backend = s.newBackend()
+		s.backend.request()
+	})
+}
+
+// retell hands the work over in words, as no turns pass to or from an outside agent.
+func (s *session) retell() {
+	if told := s.history.Retell(s.Masker.Mask); told != nil {
+		s.unwritten = append(s.unwritten, told)
+	}
+	if s.say.Text != s.history.Messages()[0].Text() { // the latest complaint or question, whole
+		s.add(providers.User(s.say.Text))
+	}
 }

@@ -29,12 +29,13 @@ const (
 // requests small enough.
 type modelLoop struct {
 	*session
+	asked   providers.Model
 	older   *conversation.Older // while the next request is for its summary
 	caller  throttle.Caller
 	retries retries
 }
 
-func newModelLoop(s *session) *modelLoop { return &modelLoop{session: s} }
+func (s *modelLoop) close(then func()) { then() }
 
 // retries counts the tries of one request.
 type retries struct {
@@ -62,7 +63,7 @@ func (s *modelLoop) request() {
 
 func (s *modelLoop) call(place messages.Ticket) {
 	s.hearNotes()
-	model, transcript, unwritten := s.model(), s.transcript(), s.unwritten
+	model, transcript, unwritten := s.asked, s.transcript(), s.unwritten
 	request := &providers.Request{
 		System: s.briefing.system, Tools: s.briefing.offered(s.controls.Asking), Messages: s.history.Messages(),
 		Session: s.briefing.cacheKey, Document: s.node.Document, Turn: s.requests,
@@ -111,9 +112,9 @@ func (s *modelLoop) answered(reply *providers.Message) {
 	}
 	s.truncated = 0
 	turn := s.decideCalls(reply.Calls())
-	facts := append(turn.events, s.turnEvent(reply.Usage, reply.StopReason))
+	turn.events = append(turn.events, s.turnEvent(reply.Usage, reply.StopReason))
 	if len(turn.calls) == 0 {
-		s.note(facts...)
+		s.note(turn.events...)
 		s.stop()
 		return
 	}
@@ -121,7 +122,7 @@ func (s *modelLoop) answered(reply *providers.Message) {
 	if s.endsRound(turn) {
 		purpose = messages.Finishing
 	}
-	s.proceed(messages.Append{Facts: facts, Purpose: purpose}, func() { s.runCalls(turn, func() { s.callsDone(turn) }) })
+	s.proceed(messages.Append{Facts: turn.events, Purpose: purpose}, func() { s.runCalls(turn, func() { s.callsDone(turn) }) })
 }
 
 // cutShort goes on after a turn that hit the output limit. None of its calls run.

@@ -7,7 +7,7 @@ import (
 	"bot/providers"
 )
 
-func (s *session) turnEvent(used providers.Usage, stop providers.StopReason) record.Event {
+func (s *session) turnEvent(used providers.Usage, stop providers.StopReason) *record.Turn {
 	info := s.model().Info()
 	turn := &record.Turn{At: s.say.At, Provider: info.Provider, Model: info.ID, Stop: string(stop)}
 	turn.Tokens = record.Tokens{

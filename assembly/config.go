@@ -16,6 +16,7 @@ type Config struct {
 	Intelligences map[string]Intelligence
 
 	loose  Options
+	agents map[string]OutsideAgent
 	broken map[string]bool // rows that are written but were refused
 }
 
@@ -63,9 +64,11 @@ func (f *faults) config(home, callerDir string) *Config {
 		f.refuse(FrontmatterInvalid, path, "%v", err)
 		return config
 	}
-	var rows document.Mapping
+	var rows, agents document.Mapping
 	f.keys(path, fields, append(config.loose.looseKeys(RungHome),
-		key{name: "intelligences", read: mapping(&rows, "a mapping of names to rows")})...)
+		key{name: "intelligences", read: mapping(&rows, "a mapping of names to rows")},
+		key{name: "agents", ours: true, read: mapping(&agents, "a mapping of names to definitions")})...)
+	config.agents = f.outsideAgents(path, agents)
 	fallbacks := make([][]document.Value, len(rows))
 	for i, field := range rows {
 		if row, ok := f.intelligence(path, field, key{name: "fallback", ours: true, read: fallbackList(&fallbacks[i])}); ok {

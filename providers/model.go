@@ -9,9 +9,12 @@ import (
 	"sync/atomic"
 )
 
+// Source is what a row of an intelligence resolves to: a Model, or an outside agent.
+type Source interface{ Info() Info }
+
 // Model answers requests. It is safe for any number of concurrent sessions.
 type Model interface {
-	Info() Info
+	Source
 	// Complete makes one streamed call and never retries. Its error is a
 	// *Failure, or the context's error once that is done.
 	Complete(ctx context.Context, req *Request) (*Message, error)

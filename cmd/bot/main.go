@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 
+	"bot/internal/acp"
 	"bot/internal/cli"
 )
 
@@ -13,6 +14,9 @@ func main() {
 	if runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
 		fmt.Fprintf(os.Stderr, "bot: %s is not supported; bot runs on Linux (WSL included) and macOS\n", runtime.GOOS)
 		os.Exit(2)
+	}
+	if len(os.Args) > 1 && os.Args[1] == acp.RelayArgument {
+		os.Exit(acp.Relay(os.Args[2:]))
 	}
 	os.Exit(cli.Main(rootCommand(), os.Args[1:]))
 }

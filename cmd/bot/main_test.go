@@ -18,7 +18,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"bot": main})
+	testscript.Main(m, map[string]func(){"bot": main, "fake-agent": fakeAgentMain})
 }
 
 // TestScripts runs testdata/<subject>/*.txtar. Pick one with

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"bot/assembly"
 	"bot/internal/budget"
 	"bot/internal/failure"
 	"bot/internal/models"
@@ -38,7 +39,7 @@ func (o *budgetOptions) take(flags *pflag.FlagSet) {
 func (o *budgetOptions) limits(cast *models.Cast) (budget.Limits, error) {
 	limits := budget.Limits{Cost: float64(o.cost), DailyCost: float64(o.dailyCost), Tokens: int64(o.tokens.value), Deadline: time.Duration(o.deadline)}
 	for model := range cast.All() {
-		if info := model.Info(); limits.NeedsPrices() && info.Price == nil {
+		if info := model.Info(); limits.NeedsPrices() && info.Price == nil && info.API != assembly.OutsideProvider {
 			return limits, failure.Request("option-conflict",
 				"a cost budget cannot be kept, as no price is known for %s of %s; give the model a cost in models.json, or use --max-tokens", info.ID, info.Provider)
 		}

@@ -56,6 +56,9 @@ func (l launch) run() error {
 	if err != nil {
 		return err
 	}
+	if err := l.options.admitAgents(cast, limits, policy); err != nil {
+		return err
+	}
 	signals := supervision.CatchSignals()
 	unborn, err := birth.Prepare(l.inv.home, l.plan, l.request)
 	if err != nil {

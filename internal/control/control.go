@@ -56,14 +56,37 @@ func Listen(path string) (*Channel, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	listener, err := through(path, func(short string) (*net.UnixListener, error) {
-		return net.ListenUnix("unix", &net.UnixAddr{Name: short})
-	})
+	listener, err := Socket(path)
 	if err != nil {
 		return nil, err
 	}
-	listener.SetUnlinkOnClose(false) // it knows only the short path
 	return &Channel{path, listener}, os.Chmod(path, 0o600)
+}
+
+// Socket listens at a path of any length. The caller removes it.
+func Socket(path string) (*net.UnixListener, error) {
+	listener, err := through(path, func(short string) (*net.UnixListener, error) {
+		return net.ListenUnix("unix", &net.UnixAddr{Name: short})
+	})
+	if err == nil {
+		listener.SetUnlinkOnClose(false) // it knows only the short path
+	}
+	return listener, err
+}
+
+// Accept gives each connection to serve, on its own goroutine, until the listener is closed.
+func Accept(listener net.Listener, serve func(net.Conn)) {
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(100 * time.Millisecond) // out of descriptors, for now
+			continue
+		}
+		go serve(conn)
+	}
 }
 
 // through calls open with a path to the same place that is short enough for a socket.
@@ -81,17 +104,7 @@ func through[T any](path string, open func(string) (T, error)) (opened T, err er
 
 // Serve gives each command to take, with the function that answers it, until Close.
 func (c *Channel) Serve(take func(Command, func(Answer))) {
-	for {
-		conn, err := c.listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			time.Sleep(100 * time.Millisecond) // out of descriptors, for now
-			continue
-		}
-		go converse(conn, take)
-	}
+	Accept(c.listener, func(conn net.Conn) { converse(conn, take) })
 }
 
 func converse(conn net.Conn, take func(Command, func(Answer))) {

@@ -35,13 +35,14 @@ type Cast struct {
 
 	resolver *connect.Resolver
 	scripted providers.Model
-	chosen   map[string][]providers.Model // by intelligence
+	chosen   map[string][]providers.Source // by intelligence
+	outside  map[[2]string]found           // by model and reasoning
 }
 
 // Models gives the model of an agent of the plan, then its fallbacks.
-func (c *Cast) Models(options assembly.Options) []providers.Model {
+func (c *Cast) Models(options assembly.Options) []providers.Source {
 	if c.scripted != nil {
-		return []providers.Model{c.scripted}
+		return []providers.Source{c.scripted}
 	}
 	return c.chosen[options.Intelligence.Value]
 }
@@ -51,30 +52,42 @@ func (c *Cast) Models(options assembly.Options) []providers.Model {
 func (c *Cast) Close() { c.resolver.Close() }
 
 // All yields every model that the run may call.
-func (c *Cast) All() iter.Seq[providers.Model] {
+func (c *Cast) All() iter.Seq[providers.Source] {
 	return slices.Values(slices.Concat(slices.Collect(maps.Values(c.chosen))...))
 }
 
-// Resolve refuses a plan unless all its agents can be served. It uses no network.
+// Resolve refuses a plan unless all its agents can be served. It starts each
+// outside agent once, and itself uses no network.
 func Resolve(ctx context.Context, plan *assembly.Plan, config Config) (*Cast, error) {
 	resolver := connect.New(connect.Config{Environ: config.Environ, MaxConnections: config.MaxConnections, UserAgent: "bot/" + build.Current().Version})
-	cast := &Cast{resolver: resolver}
+	cast := &Cast{resolver: resolver, Masker: secrets.NewMasker(config.Environ, nil), outside: map[[2]string]found{}}
 	var err error
 	if config.Script != "" {
 		cast.scripted, err = loadScript(config.Script, plan)
 	} else {
-		cast.chosen, err = resolveAll(ctx, resolver, plan)
+		cast.chosen, err = cast.resolveAll(ctx, plan, config.Environ)
 	}
 	if err != nil {
 		return nil, err
 	}
-	cast.Environ, cast.Masker = secrets.Scrub(config.Environ, resolver.Variables()), secrets.NewMasker(config.Environ, nil)
+	cast.Environ = cast.scrub(config.Environ)
 	resolver.OnSecret(cast.Masker.Add)
 	return cast, nil
 }
 
-func resolveAll(ctx context.Context, resolver *connect.Resolver, plan *assembly.Plan) (map[string][]providers.Model, error) {
-	chosen := map[string][]providers.Model{}
+func (c *Cast) scrub(environ []string) []string {
+	return secrets.Scrub(environ, c.resolver.Variables())
+}
+
+func (c *Cast) resolve(ctx context.Context, config *assembly.Config, row assembly.Intelligence, environ []string) (providers.Source, error) {
+	if row.Provider == assembly.OutsideProvider {
+		return c.outsideAgent(ctx, config, row, environ)
+	}
+	return c.resolver.Resolve(ctx, connect.Choice{Provider: row.Provider, Model: row.Model, Reasoning: row.Reasoning})
+}
+
+func (c *Cast) resolveAll(ctx context.Context, plan *assembly.Plan, environ []string) (map[string][]providers.Source, error) {
+	chosen := map[string][]providers.Source{}
 	var refusals failure.ModelRefusals
 	refused := map[[2]string]bool{}
 	for agent, options := range plan.Agents() {
@@ -82,7 +95,7 @@ func resolveAll(ctx context.Context, resolver *connect.Resolver, plan *assembly.
 		first := plan.Config.Intelligences[name]
 		chosen[name] = nil
 		for _, row := range append([]assembly.Intelligence{first}, first.Fallback...) {
-			model, err := resolver.Resolve(ctx, connect.Choice{Provider: row.Provider, Model: row.Model, Reasoning: row.Reasoning})
+			model, err := c.resolve(ctx, plan.Config, row, environ)
 			unusable, ok := errors.AsType[*connect.Error](err)
 			if err != nil && !ok {
 				return nil, failure.Integrity("credentials-invalid", "%w", err)

@@ -20,15 +20,20 @@ type Masker struct {
 // NewMasker knows the resolved secrets and those in environ.
 func NewMasker(environ, resolved []string) *Masker {
 	m := new(Masker)
-	for _, entry := range environ {
-		if name, value, _ := strings.Cut(entry, "="); isSecretVariable(name, strings.TrimSpace(value)) {
-			m.Add(value)
-		}
-	}
+	m.AddFrom(environ)
 	for _, secret := range resolved {
 		m.Add(secret)
 	}
 	return m
+}
+
+// AddFrom masks the secrets in environ from now on.
+func (m *Masker) AddFrom(environ []string) {
+	for _, entry := range environ {
+		if _, value, _ := strings.Cut(entry, "="); holdsSecret(entry) {
+			m.Add(value)
+		}
+	}
 }
 
 // Add masks one more secret from now on. A dummy key is ignored.

@@ -47,6 +47,16 @@ func Scrub(environ, extra []string) []string {
 	return kept
 }
 
+// Withhold returns a copy of environ without any variable that seems to hold a secret.
+func Withhold(environ []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), holdsSecret)
+}
+
+func holdsSecret(entry string) bool {
+	name, value, _ := strings.Cut(entry, "=")
+	return isSecretVariable(name, strings.TrimSpace(value))
+}
+
 func holds(sorted []string, name string) bool {
 	_, found := slices.BinarySearch(sorted, name)
 	return found

@@ -65,7 +65,7 @@ func streamCompletion(s *stream, request *Request, reply Reply) {
 }
 
 func streamMessage(s *stream, request *Request, reply Reply) {
-	s.event("message_start", `,"message":{"type":"message","role":"assistant","content":[],"usage":{"input_tokens":%d,"output_tokens":0}}`, InputTokens)
+	s.event("message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","content":[],"usage":{"input_tokens":%d,"output_tokens":0}}`, request.Turn(), InputTokens)
 	index := 0
 	block := func(start, deltaType, field, content string) {
 		s.event("content_block_start", `,"index":%d,"content_block":%s`, index, start)

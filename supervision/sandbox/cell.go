@@ -35,6 +35,14 @@ func (p *Policy) Cell(workspace, pwd string, own ...string) *Cell {
 	})}
 }
 
+// With gives a cell that may also write paths.
+func (c *Cell) With(paths []string) *Cell {
+	if c == nil {
+		return nil
+	}
+	return &Cell{reading: c.reading, writable: sync.OnceValue(func() []string { return slices.Concat(c.writable(), realPaths(paths)) })}
+}
+
 // Writable lists the paths that the stage may write, or is nil if it is not confined.
 func (c *Cell) Writable() []string {
 	if c == nil {

@@ -30,6 +30,7 @@ type Config struct {
 // Policy is one run's sandbox.
 type Policy struct {
 	reading  landlock.Ruleset
+	hidden   []string
 	writable []string // for every stage
 }
 
@@ -42,11 +43,8 @@ func New(config Config) (*Policy, error) {
 		return nil, errors.New("--sandbox needs Linux 6.2 or later with Landlock enabled; use a container here instead")
 	}
 	hidden, allowed := realPaths(config.Hidden), realPaths(config.AllowWrite)
-	for _, open := range append(slices.Clip(allowed), realPath(config.Workspace)) {
-		// Landlock can only add rights, so it cannot keep part of a writable tree apart.
-		if i := slices.IndexFunc(hidden, func(h string) bool { return within(h, open) || within(open, h) }); i >= 0 {
-			return nil, fmt.Errorf("--sandbox cannot let agents write to %s and keep them out of %s; choose a folder apart from it", open, hidden[i])
-		}
+	if err := keepApart(hidden, append(slices.Clip(allowed), realPath(config.Workspace))); err != nil {
+		return nil, err
 	}
 	reading, err := landlock.NewReading(config.Offline)
 	if err == nil {
@@ -55,7 +53,25 @@ func New(config Config) (*Policy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--sandbox cannot be set up: %w", err)
 	}
-	return &Policy{reading: reading, writable: slices.Concat(devices, allowed)}, nil
+	return &Policy{reading: reading, hidden: hidden, writable: slices.Concat(devices, allowed)}, nil
+}
+
+func keepApart(hidden, writable []string) error {
+	for _, open := range writable {
+		// Landlock can only add rights, so it cannot keep part of a writable tree apart.
+		if i := slices.IndexFunc(hidden, func(h string) bool { return within(h, open) || within(open, h) }); i >= 0 {
+			return fmt.Errorf("--sandbox cannot let agents write to %s and keep them out of %s; choose a folder apart from it", open, hidden[i])
+		}
+	}
+	return nil
+}
+
+// MayOpen refuses paths that could not be written without revealing a hidden place.
+func (p *Policy) MayOpen(paths ...string) error {
+	if p == nil {
+		return nil
+	}
+	return keepApart(p.hidden, realPaths(paths))
 }
 
 // allowAllBut allows what lies beside each hidden path and its ancestors.
