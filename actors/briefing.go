@@ -94,7 +94,9 @@ func (s *site) tools() []*providers.Tool {
 			offered = append(offered, these...)
 		}
 	}
-	offer(true, tools.Read, tools.Write, tools.Edit, tools.Bash)
+	for _, tool := range []*providers.Tool{tools.Read, tools.Write, tools.Edit, tools.Bash} {
+		offer(s.node.Allows(tool.Name), tool)
+	}
 	offer(len(s.node.Checklist) > 0, tools.Mark)
 	offer(true, tools.Refuse, tools.Fault)
 	offer(s.isChooser(), tools.Select)
@@ -126,6 +128,7 @@ func (f *frame) describe(s *site, skills []assembly.Skill, local workspace.Conte
 		Purpose: f.Plan.Purpose, Procedure: f.flow.Procedure, Place: prompt.Place(s.node.Place), Instruction: s.node.Instruction,
 		Workspace: prompt.Workspace{Mode: s.options.LocalContext.Value, Document: local.Document, Body: f.Masker.Mask(local.Body)},
 		Chooser:   s.isChooser(), Alternatives: s.choices, OutputExt: s.node.Ext, HasChecklist: len(s.node.Checklist) > 0,
+		OnlyTools: s.node.Tools,
 	}
 	if s.node.Schema != nil {
 		stage.Schema = s.node.Schema.Source

@@ -17,7 +17,7 @@ func (r *reader) container(step Step, dir *folder, s *surroundings, keys ...key)
 	r.refuseChecks(dir)
 	doc := r.document(step.Document)
 	if doc != nil {
-		r.keys(step.Document, doc.Front, append(s.options.keys(RungContainer), keys...)...)
+		r.keys(step.Document, doc.Front, append(append(s.options.keys(RungContainer), s.mcpKey()), keys...)...)
 	}
 	return doc
 }

@@ -18,6 +18,7 @@ const (
 type surroundings struct {
 	flow     *Flow
 	options  Options
+	mcp      []string
 	skills   *skillScope
 	subflows *flowScope
 	place    Place
@@ -35,7 +36,7 @@ func (s surroundings) step(e entry, name, file string) Step {
 
 // agent makes an agent whose own rung has been read into s.options.
 func (r *reader) agent(step Step, s surroundings) Agent {
-	return Agent{Step: step, ladder: r.ladder(s), Place: s.place, skills: s.skills, subflows: s.subflows}
+	return Agent{Step: step, ladder: r.ladder(s), Place: s.place, MCP: s.mcp, skills: s.skills, subflows: s.subflows}
 }
 
 func (r *reader) ladder(s surroundings) ladder { return ladder{authored: s.options, caller: r.caller} }
@@ -81,16 +82,16 @@ func (r *reader) flow(s surroundings) {
 	}
 	flow.Document = sentinel.path
 	if doc := r.document(flow.Document); doc != nil {
-		r.flowKeys(flow, doc, &s.options, sentinel.name == descendFile)
+		r.flowKeys(flow, doc, &s, sentinel.name == descendFile)
 	}
 	s.skills = r.skills(dir, "flow-local", s.skills)
 	s.subflows = r.subflows(dir, flow, s.subflows)
 	flow.Steps = r.sequence(dir, s)
 }
 
-func (r *reader) flowKeys(flow *Flow, doc *document.Document, options *Options, descends bool) {
+func (r *reader) flowKeys(flow *Flow, doc *document.Document, s *surroundings, descends bool) {
 	var tmp string
-	keys := append(options.keys(RungFlow),
+	keys := append(s.options.keys(RungFlow), s.mcpKey(),
 		key{name: "description", required: true, read: line(&flow.Description)},
 		key{name: "tmp", read: oneOf(&tmp, "stage", "flow")})
 	if descends {

@@ -98,6 +98,8 @@ type Agent struct {
 	Workdir     string  // as authored, relative to Plan.Workdir; "" inherits
 	Skills      []Skill // flattened, in name order
 	Place       Place
+	Tools       []string // which of read, write, edit and bash it keeps; nil is all
+	MCP         []string // its servers, in name order
 
 	skills   *skillScope
 	subflows *flowScope

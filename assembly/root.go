@@ -58,7 +58,7 @@ func (r *reader) manifest(dir *folder) manifest {
 		return m
 	}
 	m.readable, r.plan.Purpose = true, doc.Text()
-	r.keys(assemblyFile, doc.Front, append(r.root.options.keys(RungAssembly),
+	r.keys(assemblyFile, doc.Front, append(r.root.options.keys(RungAssembly), r.root.mcpKey(),
 		key{name: "slots", read: mapping(&m.slots, "a mapping of names to descriptions")},
 		key{name: "tmp-max-bytes", read: integer(&r.plan.TmpMaxBytes, 1, unbounded)},
 		key{name: "strict", read: boolean(&m.strict)},

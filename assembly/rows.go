@@ -25,6 +25,8 @@ type Row struct {
 	Files           []string `json:"files,omitempty"`
 	Scope           *Scope   `json:"scope,omitempty"`
 	Skills          []string `json:"skills,omitempty"`
+	Tools           []string `json:"tools,omitempty"`
+	MCP             []string `json:"mcp,omitempty"`
 	Workdir         string   `json:"workdir,omitempty"`
 	Options         Options  `json:"options,omitzero"`
 
@@ -65,7 +67,7 @@ func (p *Plan) row(flow *Flow, node Node, in arrival) Row {
 	case *Parallel:
 		row.Width, row.Options = node.Width, node.Options(root)
 	case *Choose:
-		row.Options = node.Options(root)
+		row.Options, row.MCP = node.Options(root), node.MCP
 	case *Fanout:
 		row.Items, row.Subflow, row.Width, row.MaxItems = node.Items, node.SubflowName, node.Width, node.MaxItems
 		outputs := node.outputs(flow)
@@ -73,6 +75,7 @@ func (p *Plan) row(flow *Flow, node Node, in arrival) Row {
 	case *Stage:
 		row.Input, row.PossibleInputs, row.Output = in.usual(), in.possible(), node.Name+node.Ext
 		row.Files, row.Workdir, row.Options = node.files(), node.Workdir, node.Options(root)
+		row.Tools, row.MCP = node.Tools, node.MCP
 		if flow.Name == "" {
 			row.Scope = &Scope{node.subflows.names(), node.subflows.outer.names()}
 			break

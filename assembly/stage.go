@@ -28,8 +28,9 @@ func (r *reader) stage(step Step, dir *folder, s surroundings) *Stage {
 		stage.Run = r.only(dir, "run")
 	}
 	var workdir, instruction string
+	var tools []string
 	if doc := r.document(step.Document); doc != nil {
-		r.keys(step.Document, doc.Front, append(s.options.keys(RungStage),
+		r.keys(step.Document, doc.Front, append(s.options.keys(RungStage), s.mcpKey(), toolsKey(&tools),
 			key{name: "workdir", read: subdirectory(&workdir)})...)
 		instruction = doc.Text()
 		stage.Checklist = document.Checklist(instruction)
@@ -38,18 +39,22 @@ func (r *reader) stage(step Step, dir *folder, s surroundings) *Stage {
 			r.refuse(BodyMissing, step.Document, "Write the stage's instruction below the closing ---. HTML comments do not count.")
 		case stage.Run != nil && stage.Checklist != nil:
 			r.refuse(ValueInvalid, step.Document, "Remove the checklist: a stage with a run program has no agent to mark it.")
+		case stage.Run != nil && tools != nil:
+			r.refuse(ValueInvalid, step.Document, "Remove the tools key: a stage with a run program has no agent, and the program is not narrowed.")
 		}
 	}
 	r.checks(stage, dir)
 	s.skills = r.skills(dir, "stage-local", s.skills)
 	if stage.Run == nil {
 		s.subflows = r.subflows(dir, s.flow, s.subflows)
+	} else {
+		s.mcp = nil
 	}
 	for _, e := range dir.entries {
 		r.refuseInStage(e)
 	}
 	stage.Agent = r.agent(step, s)
-	stage.Instruction, stage.Workdir, stage.modelless = instruction, workdir, stage.Run != nil
+	stage.Instruction, stage.Workdir, stage.Tools, stage.modelless = instruction, workdir, tools, stage.Run != nil
 	return stage
 }
 

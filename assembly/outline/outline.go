@@ -59,6 +59,7 @@ func (t *tree) draw(row assembly.Row) {
 	case *assembly.Choose:
 		t.line("%s  CHOOSE, one of %d", label, len(node.Alternatives))
 		t.options(row.Options)
+		t.detail("mcp", row.MCP...)
 	case *assembly.Fanout:
 		t.fanout(label, node, row)
 	}
@@ -99,6 +100,8 @@ func (t *tree) stage(label string, stage *assembly.Stage, row assembly.Row) {
 	t.detail("checks", checks...)
 	t.detail("hooks", hooks...)
 	t.detail("skills", row.Skills...)
+	t.detail("tools", row.Tools...)
+	t.detail("mcp", row.MCP...)
 	t.detail("workdir", row.Workdir)
 	if row.Scope != nil {
 		t.detail("flows", row.Scope.Flows...)

@@ -21,8 +21,15 @@ type Stage struct {
 	Schema       string // its source
 	HasChecklist bool
 
+	OnlyTools []string // set when the author narrowed the file and command tools
+
 	Slots            []Named // those the assembly declares
 	Skills, Subflows []Named
+}
+
+// RunsCommands reports whether the agent has a shell.
+func (s *Stage) RunsCommands() bool {
+	return s.OnlyTools == nil || slices.Contains(s.OnlyTools, "bash")
 }
 
 // Place is where a stage stands in its flow.
