@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"bot/providers/internal/jsonfile"
+	"bot/internal/jsonfile"
 )
 
 // The types of credential.

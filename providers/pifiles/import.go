@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"bot/providers/internal/jsonfile"
+	"bot/internal/jsonfile"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidwall/jsonc"
 
+	"bot/internal/jsonfile"
 	"bot/providers"
-	"bot/providers/internal/jsonfile"
 	"bot/providers/internal/wire"
 )
 

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 
 	"bot/internal/files"
+	"bot/internal/jsonfile"
 	"bot/internal/text"
-	"bot/providers/internal/jsonfile"
 )
 
 // members is a JSON object whose values are kept as they were written.

@@ -8,9 +8,9 @@ import (
 	"io"
 	"os"
 
+	"bot/internal/jsonfile"
 	"bot/internal/text"
 	"bot/providers"
-	"bot/providers/internal/jsonfile"
 )
 
 const maxSize = 256 << 20

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 
-	"bot/providers/internal/jsonfile"
+	"bot/internal/jsonfile"
 	"bot/providers/internal/wire"
 )
 
