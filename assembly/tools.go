@@ -15,6 +15,9 @@ func (a *Agent) Allows(tool string) bool {
 	return a.Tools == nil || !slices.Contains(workTools, tool) || slices.Contains(a.Tools, tool)
 }
 
+// Narrowed reports that the tools key takes some tool away.
+func (a *Agent) Narrowed() bool { return a.Tools != nil && len(a.Tools) < len(workTools) }
+
 func toolsKey(target *[]string) key {
 	return key{name: "tools", ours: true, read: func(v document.Value) string {
 		listed, ok := names(v)

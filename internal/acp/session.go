@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"sync"
 	"time"
@@ -23,7 +24,7 @@ const lastAccount = 200 * time.Millisecond
 
 // Place is where a session works, and with what.
 type Place struct {
-	Scope   *process.Scope // its own: Close sweeps it
+	Scope   *process.Scope // its own
 	Dir     string         // the working directory
 	Scratch string         // a private folder that exists
 	Environ []string
@@ -105,7 +106,7 @@ func (s *Session) connect(ctx context.Context) (err error) {
 	if s.child, err = s.start(); err != nil {
 		return err
 	}
-	s.conn = sdk.NewConnection(s.answer, s.child.input, newInbound(s.child.output, s.hear))
+	s.conn = sdk.NewConnection(s.answer, input{s.child.Stdin}, newInbound(s.child.Stdout, s.hear))
 	s.conn.SetLogger(slog.New(slog.DiscardHandler))
 	hello, err := request[sdk.InitializeResponse](ctx, s, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "bot", Version: build.Current().Version},
@@ -141,10 +142,28 @@ func request[T any](ctx context.Context, s *Session, method string, params any) 
 		return result, err
 	case refused.Code == sdk.NewAuthRequired(nil).Code:
 		return result, s.agent.signedOut()
-	case s.child.hungUp(s.conn.Done()):
+	case s.hungUp():
 		return result, s.withLastWords(s.child.fate())
 	}
 	return result, fmt.Errorf("it answered %s with: %s", method, describe(refused))
+}
+
+func (s *Session) hungUp() bool {
+	select {
+	case <-s.conn.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// input drops a failure to write. The agent is then gone, and the end of its
+// output says so, after whatever it had still to say.
+type input struct{ to io.Writer }
+
+func (in input) Write(p []byte) (int, error) {
+	_, _ = in.to.Write(p)
+	return len(p), nil
 }
 
 func describe(refused *sdk.RequestError) string {
@@ -235,6 +254,5 @@ func (s *Session) Close() error {
 		}
 	}
 	s.tools.close()
-	s.child.close()
-	return errors.Join(s.place.Scope.Sweep(), files.Remove(s.ownFolder()))
+	return errors.Join(s.child.close(), files.Remove(s.ownFolder()))
 }

@@ -79,9 +79,9 @@ func (c *Cast) scrub(environ []string) []string {
 	return secrets.Scrub(environ, c.resolver.Variables())
 }
 
-func (c *Cast) resolve(ctx context.Context, config *assembly.Config, row assembly.Intelligence, environ []string) (providers.Source, error) {
+func (c *Cast) resolve(ctx context.Context, config *assembly.Config, agent *assembly.Agent, row assembly.Intelligence, environ []string) (providers.Source, error) {
 	if row.Provider == assembly.OutsideProvider {
-		return c.outsideAgent(ctx, config, row, environ)
+		return c.outsideAgent(ctx, config, agent, row, environ)
 	}
 	return c.resolver.Resolve(ctx, connect.Choice{Provider: row.Provider, Model: row.Model, Reasoning: row.Reasoning})
 }
@@ -95,7 +95,7 @@ func (c *Cast) resolveAll(ctx context.Context, plan *assembly.Plan, environ []st
 		first := plan.Config.Intelligences[name]
 		chosen[name] = nil
 		for _, row := range append([]assembly.Intelligence{first}, first.Fallback...) {
-			model, err := c.resolve(ctx, plan.Config, row, environ)
+			model, err := c.resolve(ctx, plan.Config, agent, row, environ)
 			unusable, ok := errors.AsType[*connect.Error](err)
 			if err != nil && !ok {
 				return nil, failure.Integrity("credentials-invalid", "%w", err)

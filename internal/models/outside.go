@@ -17,7 +17,13 @@ type found struct {
 	err   error
 }
 
-func (c *Cast) outsideAgent(ctx context.Context, config *assembly.Config, row assembly.Intelligence, environ []string) (providers.Source, error) {
+func (c *Cast) outsideAgent(ctx context.Context, config *assembly.Config, stage *assembly.Agent, row assembly.Intelligence, environ []string) (providers.Source, error) {
+	if stage.Narrowed() {
+		return nil, &connect.Error{
+			Code: connect.ModelUnresolved, Cause: "an outside agent brings its own tools, so it cannot be held to the stage's tools key",
+			Action: "remove that key, or give the stage an intelligence of built-in models",
+		}
+	}
 	key := [2]string{row.Model, row.Reasoning}
 	f, tried := c.outside[key]
 	if !tried {
