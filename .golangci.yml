@@ -60,6 +60,7 @@ linters:
         - (*os.File).Close
         - (*os.Root).Close
         - (io.Closer).Close
+        - (net.Conn).Close
         - (io.ReadCloser).Close
         - golang.org/x/sys/unix.Close
         - os.Remove

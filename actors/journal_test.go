@@ -64,7 +64,7 @@ func TestNothingStartsAfterASignalAndEndingsAgreeWithIt(t *testing.T) {
 
 func TestDrainLetsPaidWorkFinish(t *testing.T) {
 	root := t.TempDir()
-	serve(t, &journal{rootDir: root}, func(t *testing.T, c *client) {
+	serve(t, &journal{rootDir: root}, func(_ *testing.T, c *client) {
 		appendTo(c, facts(root, &record.RunStart{}))
 		c.tell(messages.Drain{Ending: messages.Failed(record.Exhausted, "spent")})
 		appendTo(c, messages.Append{Run: root, Start: &record.ProviderStart{}, Purpose: messages.Spending})

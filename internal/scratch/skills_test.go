@@ -17,7 +17,7 @@ func TestOnlyAnUntouchedCopyIsLentAgain(t *testing.T) {
 		"same size": {func(dir string) error { return os.WriteFile(dir+"/s/SKILL.md", []byte("evil"), 0o666) }, 2},
 		"added":     {func(dir string) error { return os.WriteFile(dir+"/s/more", nil, 0o666) }, 2},
 		"new skill": {func(dir string) error { return os.Mkdir(dir+"/t", 0o777) }, 2},
-		"removed":   {func(dir string) error { return os.RemoveAll(dir) }, 2},
+		"removed":   {os.RemoveAll, 2},
 		"chmod":     {func(dir string) error { return os.Chmod(dir+"/s/SKILL.md", 0o700) }, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
