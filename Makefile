@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 
 export CGO_ENABLED = 0
 
-.PHONY: demo build test race lint
+.PHONY: demo fleet-demo build test race lint
 
 build:
 	go build -buildvcs=false -ldflags '-s -w $(STAMP)' -o bin/bot ./cmd/bot
@@ -16,6 +16,11 @@ demo: build
 		--in examples/changelog/workspace --script examples/changelog/script.json \
 		--home bin/demo-home --id-file bin/demo-run
 	@printf '\nThe record is %s\n' "bin/demo-home/runs/$$(cat bin/demo-run)/record.jsonl"
+
+# The demo again, on three workers around a NATS server on loopback.
+fleet-demo: build
+	@command -v nats-server >/dev/null || go build -o bin/nats-server github.com/nats-io/nats-server/v2
+	@PATH="$$PWD/bin:$$PATH" examples/changelog/fleet.sh
 
 test:
 	go test ./...

@@ -45,6 +45,7 @@ type Setup struct {
 	Spawner *process.Spawner
 	Places  Places
 	Fanout  FanoutRules
+	Fleet   *Fleet // nil runs every item here
 
 	Budget    budget.Limits
 	SpendDir  string          // the home's daybook
@@ -77,6 +78,7 @@ type FanoutRules struct {
 type family struct {
 	*Setup
 	journal, governor     *actor.PID
+	treasurer, dispatcher *actor.PID // the second only in a fleet
 	assemblyDir           string
 	declaredSlots         []tools.Slot
 	environ, agentEnviron []string // beneath a stage's own slots

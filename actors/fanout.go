@@ -97,7 +97,7 @@ func (f *fanout) waiting() int { return len(f.ledger.items) - f.ledger.carried -
 
 // runner gives the actor that does an item's work. Its Done is that of a run.
 func (f *fanout) runner(i int, asked []byte) supervision.Behavior {
-	return f.childRun(f.subflow, f.at, i+1, f.workdir, request{bytes: asked, ext: ".json"})
+	return f.placed(f.childRun(f.subflow, f.at, i+1, f.workdir, request{bytes: asked, ext: ".json"}))
 }
 
 func (f *fanout) launch(i int) {

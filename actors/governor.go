@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"container/list"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"time"
 
@@ -23,6 +24,7 @@ const fallbackPatience = 10 * time.Second
 type governor struct {
 	supervision.Life
 	requests, processes, gates quota
+	shared                     bool // by a worker's jobs, so that no one job drains it
 
 	drained *messages.Ending
 	lanes   map[laneKey]*lane
@@ -67,7 +69,11 @@ func (g *governor) Handle(message any) {
 	case messages.Complain:
 		g.Answer(m.Ticket, g.judge(m))
 	case messages.Drain:
-		g.drained = cmp.Or(g.drained, &m.Ending)
+		if !g.shared {
+			g.drained = cmp.Or(g.drained, &m.Ending)
+		}
+	case messages.Forgive:
+		maps.DeleteFunc(g.lanes, func(_ laneKey, l *lane) bool { return l.lost != nil })
 	}
 	for _, lane := range g.lanes {
 		g.admit(lane)

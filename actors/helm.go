@@ -23,6 +23,8 @@ type helm struct {
 	next    *actor.PID // towards the journal
 	rootDir string
 	plan    *assembly.Plan
+	// itemsAway says that the agents of items are on other machines.
+	itemsAway bool
 
 	root           *actor.PID
 	paused, ending bool
@@ -142,6 +144,8 @@ func (h *helm) obey(command control.Command) control.Answer {
 		return control.Answer{Changed: h.paused != (command.Action == control.Pause)}
 	case command.Action != control.Tell:
 		return control.Answer{Refusal: fmt.Sprintf("the run knows no action %q", command.Action)}
+	case h.itemsAway && len(h.items) > 0:
+		return control.Answer{Refusal: "a note cannot reach the items of a run that has --fleet"}
 	case command.Stage != "" && !h.canHear(command.Stage):
 		return control.Answer{Refusal: fmt.Sprintf("%q is neither an agent's stage, as the record names it, nor an item in flight", command.Stage)}
 	}

@@ -60,6 +60,10 @@ func (j *journal) Handle(message any) {
 	switch m := message.(type) {
 	case messages.Append:
 		j.append(m)
+	case messages.Charge:
+		if b := j.books[m.Run]; b != nil {
+			b.usage = b.usage.Plus(m.Usage)
+		}
 	case messages.Halt:
 		j.halt(m.Ending)
 	case messages.Drain:

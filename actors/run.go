@@ -28,6 +28,8 @@ type run struct {
 	start   *record.RunStart
 	content []byte // a child's request, until it is on disk
 	request record.Artifact
+	// foregone is the ending of a child that is only to be recorded.
+	foregone *messages.Ending
 
 	opened  bool
 	course  course // a root's
@@ -94,6 +96,10 @@ func (r *run) openRoot() {
 }
 
 func (r *run) begin() {
+	if r.foregone != nil {
+		r.End(*r.foregone)
+		return
+	}
 	if r.sharedTmp == nil {
 		r.runSteps()
 		return

@@ -40,6 +40,11 @@ func (t *treasurer) Start() {
 }
 
 func (t *treasurer) Handle(message any) {
+	if elsewhere, ok := message.(messages.Spent); ok {
+		t.count(elsewhere.Usage)
+		t.updateDaybook()
+		return
+	}
 	m, ok := message.(messages.Append)
 	if !ok {
 		t.Send(t.journal, message)
@@ -47,8 +52,7 @@ func (t *treasurer) Handle(message any) {
 	}
 	for _, fact := range m.Facts {
 		if turn, ok := fact.(*record.Turn); ok {
-			t.spent.Usage = t.spent.Plus(turn.Usage)
-			t.unentered += turn.Cost()
+			t.count(turn.Usage)
 		}
 	}
 	last := m.Run == t.rootDir && slices.ContainsFunc(m.Facts, func(e record.Event) bool { return e.Kind() == "run_end" })
@@ -58,6 +62,11 @@ func (t *treasurer) Handle(message any) {
 		t.pass(m)
 	}
 	t.updateDaybook()
+}
+
+func (t *treasurer) count(usage record.Usage) {
+	t.spent.Usage = t.spent.Plus(usage)
+	t.unentered += usage.Cost()
 }
 
 func (t *treasurer) pass(m messages.Append) {

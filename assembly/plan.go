@@ -20,6 +20,7 @@ type Invocation struct {
 	TaskFile  string // as typed, without the @
 	Environ   []string
 	Portable  bool // refuse what the public format lacks
+	Share     Share
 	Scripted  bool // no agent needs an intelligence row
 }
 
@@ -42,6 +43,8 @@ type Plan struct {
 	Entry *Flow
 	Flows []*Flow // the named flow, then by path every other that it can reach
 	Task  *Task   // nil without a task file
+
+	here map[*Flow]bool // the flows of its Share; nil is all
 }
 
 // File is a visible file of the assembly.
@@ -232,7 +235,7 @@ func (p *Plan) Agents() iter.Seq2[*Agent, Options] {
 			recurs := root && len(flow.depths) > 1
 			for node := range flow.Steps.Nodes() {
 				agent := agentOf(node)
-				if agent == nil {
+				if agent == nil || !p.runsHere(flow) {
 					continue
 				}
 				options := agent.Options(root)

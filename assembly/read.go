@@ -62,6 +62,7 @@ func (r *reader) readAll() {
 	if flows == nil || !r.enter(target.flow, flows) {
 		return
 	}
+	r.plan.narrow(r.inv.Share)
 	if hasWorkspace {
 		r.checkWorkdirs()
 	}
@@ -116,7 +117,7 @@ func (r *reader) checkWorkdirs() {
 	for _, flow := range r.plan.Flows {
 		for node := range flow.Steps.Nodes() {
 			stage, ok := node.(*Stage)
-			if !ok || exists[stage.Workdir] {
+			if !ok || !r.plan.runsHere(flow) || exists[stage.Workdir] {
 				continue
 			}
 			dir := filepath.Join(r.plan.Workdir, stage.Workdir)

@@ -1,6 +1,7 @@
 package supervision
 
 import (
+	"context"
 	"os"
 	"os/signal"
 	"syscall"
@@ -64,4 +65,20 @@ func (s *Signals) Deliver(deliver func() error) (syscall.Signal, error) {
 			return sig, nil
 		}
 	}
+}
+
+// WindDown gives a context that the first signal ends. After the grace, or at a
+// second signal, it calls stop.
+func (s *Signals) WindDown(ctx context.Context, grace time.Duration, stop func()) context.Context {
+	ctx, signalled := context.WithCancel(ctx)
+	go func() {
+		<-s.caught
+		signalled()
+		select {
+		case <-s.caught:
+		case <-time.After(grace):
+		}
+		stop()
+	}()
+	return ctx
 }

@@ -59,6 +59,9 @@ func (s *System) Start(b Behavior, done func(messages.Done)) *actor.PID {
 // Send posts a message from any goroutine.
 func (s *System) Send(to *actor.PID, message any) { s.actors.Root.Send(to, message) }
 
+// Stop ends a top-level actor that has no job of its own to finish.
+func (s *System) Stop(service *actor.PID) { s.actors.Root.Stop(service) }
+
 func (s *System) props(b Behavior, report func(messages.Done)) *actor.Props {
 	l := b.life()
 	l.behavior, l.system, l.report = b, s, report

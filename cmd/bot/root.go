@@ -11,6 +11,7 @@ import (
 var groups = []struct{ name, short string }{
 	{"run", "Start runs, and read what they did"},
 	{"assembly", "Check and manage assemblies"},
+	{"fleet", "Ask about the workers that run items on other machines"},
 	{"home", "Ask about the home, where runs and assemblies are kept"},
 	{"intelligence", "See the named choices of model"},
 	{"model", "See the catalogue of models"},

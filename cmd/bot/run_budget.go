@@ -38,13 +38,20 @@ func (o *budgetOptions) take(flags *pflag.FlagSet) {
 // limits refuses a budget that the run's models cannot be held to.
 func (o *budgetOptions) limits(cast *models.Cast) (budget.Limits, error) {
 	limits := budget.Limits{Cost: float64(o.cost), DailyCost: float64(o.dailyCost), Tokens: int64(o.tokens.value), Deadline: time.Duration(o.deadline)}
+	if limits.NeedsPrices() {
+		return limits, checkPrices(cast)
+	}
+	return limits, nil
+}
+
+func checkPrices(cast *models.Cast) error {
 	for model := range cast.All() {
-		if info := model.Info(); limits.NeedsPrices() && info.Price == nil && info.API != assembly.OutsideProvider {
-			return limits, failure.Request("option-conflict",
+		if info := model.Info(); info.Price == nil && info.API != assembly.OutsideProvider {
+			return failure.Request("option-conflict",
 				"a cost budget cannot be kept, as no price is known for %s of %s; give the model a cost in models.json, or use --max-tokens", info.ID, info.Provider)
 		}
 	}
-	return limits, nil
+	return nil
 }
 
 type dollars float64

@@ -52,6 +52,7 @@ func (l launch) run() error {
 	if err != nil {
 		return err
 	}
+	l.options.sandbox.hidden = l.options.fleet.hidden()
 	policy, err := l.options.sandbox.policy(l.inv.home, l.plan.Workdir)
 	if err != nil {
 		return err
@@ -59,6 +60,11 @@ func (l launch) run() error {
 	if err := l.options.admitAgents(cast, limits, policy); err != nil {
 		return err
 	}
+	broker, err := l.connectFleet()
+	if err != nil {
+		return err
+	}
+	defer broker.Close()
 	signals := supervision.CatchSignals()
 	unborn, err := birth.Prepare(l.inv.home, l.plan, l.request)
 	if err != nil {
@@ -83,10 +89,15 @@ func (l launch) run() error {
 		channel.Close()
 		return unborn.Fail(failure.Filesystem("set up the sandbox: %w", err))
 	}
+	if err := l.joinFleet(broker, setup); err != nil {
+		channel.Close()
+		return unborn.Fail(err)
+	}
 	display := progress.Show(shownMode(l.cmd, *l.options.progress), os.Stderr, unborn.Dir)
 	setup.Observe = display.Observer()
 
 	result := actors.Execute(supervision.NewSystem(supervision.Logger(cast.Masker.Mask)), signals, setup)
+	l.leaveFleet(setup, result)
 	channel.Close()
 	if result.Start == nil {
 		return unborn.Fail(failure.Filesystem("start the run: %s", result.Ending.Reason))
@@ -107,7 +118,7 @@ func (l launch) run() error {
 
 // keptSettings is what a resume of this run takes from its command line.
 func (l launch) keptSettings() []record.Setting {
-	settings := keptFlags(l.cmd.Flags())
+	settings := l.options.fleet.withoutIdleFleet(keptFlags(l.cmd.Flags()))
 	for _, flag := range l.inv.Flags {
 		if flag.Name == "intelligence" {
 			settings = append(settings, record.Setting(flag))

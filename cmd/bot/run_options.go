@@ -25,6 +25,7 @@ type runOptions struct {
 	correlation    request.Correlation
 	budget         budgetOptions
 	sandbox        sandboxOptions
+	fleet          fleetOptions
 	progress       *progress.Mode
 
 	width, maxFailed, maxStreak, maxRequests, tryItems wholeNumber
@@ -51,6 +52,7 @@ func takeRunOptions(cmd *cobra.Command) *runOptions {
 	keepOnResume(flags, "width", "max-failed", "max-streak", "max-requests")
 	o.budget.take(flags)
 	o.sandbox.take(flags)
+	o.fleet.take(flags)
 	return o
 }
 

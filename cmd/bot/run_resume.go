@@ -84,6 +84,7 @@ func (r *resumption) prepare(l *launch) (err error) {
 	if l.request, err = donor.Request(); err != nil {
 		return err
 	}
+	l.inv.Share = l.options.fleet.share()
 	var refusals assembly.Refusals
 	if l.plan, refusals = assembly.Read(l.inv.Invocation); len(refusals) > 0 {
 		return refusals

@@ -20,6 +20,7 @@ import (
 type sandboxOptions struct {
 	mode       sandboxMode
 	allowWrite existingPaths
+	hidden     []string // beyond the usual places
 }
 
 func (o *sandboxOptions) take(flags *pflag.FlagSet) {
@@ -43,7 +44,7 @@ func (o *sandboxOptions) policy(h home.Home, workspace string) (*sandbox.Policy,
 	}
 	policy, err := sandbox.New(sandbox.Config{
 		Offline: o.mode == "offline", Workspace: workspace, AllowWrite: o.allowWrite,
-		Hidden: append(credentialPaths(), h.Dir, scratch),
+		Hidden: slices.Concat(credentialPaths(), o.hidden, []string{h.Dir, scratch}),
 	})
 	if err != nil {
 		return nil, failure.Request("value-invalid", "%w", err)

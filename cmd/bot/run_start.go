@@ -34,6 +34,7 @@ A slot that the assembly declares is given as --SLOT PATH.`,
 			return err
 		}
 		inv.Scripted = options.script != ""
+		inv.Share = options.fleet.share()
 		plan, refusals := assembly.Read(inv.Invocation)
 		if len(refusals) > 0 {
 			return refusals

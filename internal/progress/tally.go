@@ -3,6 +3,7 @@
 package progress
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +20,7 @@ type Tally struct {
 	called   record.Usage      // of agents' subflow calls that have ended
 
 	stopping string        // why the run starts nothing more
+	fleet    string        // what its items wait for
 	paused   time.Time     // zero unless it is paused
 	rested   time.Duration // in pauses since the latest FANOUT began
 }
@@ -47,6 +49,8 @@ func (t *Tally) note(event record.Event) {
 		t.stopping = "stopping on " + e.Name
 	case *record.BudgetSpent:
 		t.stopping = "stopping at --" + e.Budget
+	case *record.FleetWait:
+		t.fleet = e.Reason
 	case *record.Steered:
 		t.steer(e)
 	case *record.FanoutStart:
@@ -77,7 +81,7 @@ func (t *Tally) Hold() string {
 	if t.stopping == "" && !t.paused.IsZero() {
 		return "paused"
 	}
-	return t.stopping
+	return cmp.Or(t.stopping, t.fleet)
 }
 
 func (t *Tally) adopt(dir string, child *Tally) {

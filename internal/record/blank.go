@@ -39,6 +39,10 @@ func blank(kind string) Event {
 		return new(Fallback)
 	case "budget_spent":
 		return new(BudgetSpent)
+	case "fleet_wait":
+		return new(FleetWait)
+	case "fleet_loss":
+		return new(FleetLoss)
 	case "steered":
 		return new(Steered)
 	case "note_given":

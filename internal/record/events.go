@@ -44,6 +44,7 @@ type RunStart struct {
 	RuntimeSource  string    `json:"runtime_source"`
 	RuntimeDigest  *string   `json:"runtime_digest"`
 	ModelSource    string    `json:"model_source,omitempty"`
+	Worker         string    `json:"worker,omitempty"`         // of a child that a fleet ran
 	Slots          []Setting `json:"declared_slots,omitempty"` // a root run's, with absolute paths
 	Flags          []Setting `json:"flags,omitempty"`          // a root run's run-wide flags, which a resume keeps
 	Redo           []string  `json:"redo,omitempty"`           // what a resume was told to run again

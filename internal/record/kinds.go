@@ -33,3 +33,5 @@ func (*FanoutStart) Kind() string      { return "fanout_start" }
 func (*ItemStart) Kind() string        { return "item_start" }
 func (*ItemDone) Kind() string         { return "item_done" }
 func (*FanoutDone) Kind() string       { return "fanout_done" }
+func (*FleetWait) Kind() string        { return "fleet_wait" }
+func (*FleetLoss) Kind() string        { return "fleet_loss" }

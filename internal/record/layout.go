@@ -8,6 +8,7 @@ const (
 	AssemblyDir   = "assembly"
 	ResumeDir     = "resume"
 	GroupsDir     = "process-groups"
+	IncomingDir   = "incoming" // results from a fleet, until they are verified
 	SessionFile   = "session.jsonl"
 	SystemFile    = "system.txt"
 	FirstTurnFile = "first-turn.txt"

@@ -116,3 +116,15 @@ func Judge(e *Evidence) Verdict {
 	}
 	return a.Verdict
 }
+
+// Records checks only the files of a run that ended by itself, having printed answer.
+func Records(dir, answer string, exit int) []Violation {
+	a := &audit{Evidence: &Evidence{Dir: dir, Stdout: answer, Exit: exit}}
+	a.root, a.all = readFamily(dir)
+	for _, c := range checks {
+		if a.check = c.name; slices.Contains([]string{"record", "seq", "hashes"}, c.name) {
+			c.run(a)
+		}
+	}
+	return a.Violations
+}

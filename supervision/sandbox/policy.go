@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"bot/supervision/landlock"
 )
 
@@ -101,6 +103,13 @@ func (p *Policy) Reveal(dir string) error {
 		return nil
 	}
 	return p.reading.AllowReading(realPath(dir))
+}
+
+// Close releases the policy, once nothing runs under it.
+func (p *Policy) Close() {
+	if p != nil {
+		unix.Close(int(p.reading))
+	}
 }
 
 // Reading is the run-wide rules, for the spawner.

@@ -1,0 +1,76 @@
+package assembly
+
+// Share is the part of a run that one machine does, when a fleet takes its items.
+// That machine needs the intelligences and workdirs of its own part alone.
+type Share uint8
+
+// The shares.
+const (
+	Whole Share = iota
+	AllButItems
+	OnlyItems
+)
+
+func (p *Plan) runsHere(flow *Flow) bool { return p.here == nil || p.here[flow] }
+
+// ItemFlow gives the flow in a folder of the assembly, if it may run here.
+func (p *Plan) ItemFlow(dir string) *Flow {
+	for _, flow := range p.Flows {
+		if flow.Dir == dir && p.runsHere(flow) {
+			return flow
+		}
+	}
+	return nil
+}
+
+// FansOut reports that a run of the plan can reach a FANOUT.
+func (p *Plan) FansOut() bool { return len(p.itemFlows()) > 0 }
+
+func (p *Plan) itemFlows() (flows []*Flow) {
+	for _, flow := range p.Flows {
+		flows = append(flows, flow.fansOutTo()...)
+	}
+	return flows
+}
+
+func (p *Plan) narrow(share Share) {
+	if share == Whole {
+		return
+	}
+	next := []*Flow{p.Entry}
+	if share == OnlyItems {
+		next = p.itemFlows()
+	}
+	p.here = map[*Flow]bool{}
+	for len(next) > 0 {
+		flow := next[0]
+		if next = next[1:]; p.here[flow] {
+			continue
+		}
+		p.here[flow] = true
+		next = append(next, flow.calls()...)
+		if share == OnlyItems { // a FANOUT inside an item stays on its worker
+			next = append(next, flow.fansOutTo()...)
+		}
+	}
+}
+
+func (f *Flow) fansOutTo() (flows []*Flow) {
+	for _, node := range f.Steps {
+		if fanout, ok := node.(*Fanout); ok && fanout.Subflow(f.depths[0]) != nil {
+			flows = append(flows, fanout.Subflow(f.depths[0]))
+		}
+	}
+	return flows
+}
+
+// calls lists what the flow's agents may call where it is first met, which is
+// where most is in scope.
+func (f *Flow) calls() (flows []*Flow) {
+	for node := range f.Steps.Nodes() {
+		if agent := agentOf(node); agent != nil && f.depths != nil {
+			flows = append(flows, agent.Subflows(f.depths[0])...)
+		}
+	}
+	return flows
+}
