@@ -11,12 +11,17 @@ import (
 	"bot/internal/prompt"
 	"bot/internal/record"
 	"bot/internal/scratch"
+	"bot/internal/text"
 	"bot/internal/tools"
 	"bot/internal/workspace"
 	"bot/providers"
 )
 
-const fromWorkspace = "workspace"
+const (
+	fromWorkspace = "workspace"
+	// maxRecordedDescription keeps a server's manual out of every item's record.
+	maxRecordedDescription = 256
+)
 
 // briefing is what an agent is told and given, whatever its input. Sibling items
 // share one, so their requests begin with the same bytes. It never changes.
@@ -59,7 +64,7 @@ func (f *frame) newBriefing(s *site, local workspace.Context) *briefing {
 	}
 	b.skillSet = skillSet(b.skills)
 	if s.node.Run == nil {
-		b.tools, b.stage, b.sources = s.tools(), f.describe(s, b.skills, local), f.sources(s, b.skills, local)
+		b.tools, b.stage, b.sources = s.tools(f.Servers.Tools(s.node.MCP)), f.describe(s, b.skills, local), f.sources(s, b.skills, local)
 		b.system = prompt.System(b.stage)
 		b.cacheKey = files.Sum([]byte(b.system)).SHA256
 	}
@@ -67,7 +72,7 @@ func (f *frame) newBriefing(s *site, local workspace.Context) *briefing {
 		b.start.Options = append(b.start.Options, record.Option(option))
 	}
 	for _, tool := range b.tools {
-		b.start.Tools = append(b.start.Tools, record.Tool{Name: tool.Name, Description: tool.Description})
+		b.start.Tools = append(b.start.Tools, record.Tool{Name: tool.Name, Description: text.Prefix(tool.Description, maxRecordedDescription)})
 	}
 	for _, skill := range b.skills {
 		b.start.Skills = append(b.start.Skills, record.Skill{Name: skill.Name, Source: skill.Source})
@@ -87,7 +92,7 @@ func withWorkspaceSkills(own []assembly.Skill, local []workspace.Skill) []assemb
 	return all
 }
 
-func (s *site) tools() []*providers.Tool {
+func (s *site) tools(served []*providers.Tool) []*providers.Tool {
 	var offered []*providers.Tool
 	offer := func(applies bool, these ...*providers.Tool) {
 		if applies {
@@ -97,6 +102,7 @@ func (s *site) tools() []*providers.Tool {
 	for _, tool := range []*providers.Tool{tools.Read, tools.Write, tools.Edit, tools.Bash} {
 		offer(s.node.Allows(tool.Name), tool)
 	}
+	offer(true, served...)
 	offer(len(s.node.Checklist) > 0, tools.Mark)
 	offer(true, tools.Refuse, tools.Fault)
 	offer(s.isChooser(), tools.Select)

@@ -16,6 +16,7 @@ import (
 	"bot/internal/budget"
 	"bot/internal/control"
 	"bot/internal/files"
+	"bot/internal/mcp"
 	"bot/internal/record"
 	"bot/internal/resume"
 	"bot/internal/scratch"
@@ -43,6 +44,7 @@ type Setup struct {
 	Environ []string                                  // the caller's, already scrubbed
 	Masker  *secrets.Masker
 	Spawner *process.Spawner
+	Servers *mcp.Servers // nil if no agent lists any
 	Places  Places
 	Fanout  FanoutRules
 	Fleet   *Fleet // nil runs every item here

@@ -164,6 +164,7 @@ func (r *run) closeProcesses(ending messages.Ending) {
 	}
 	supervision.Go(r, func(ctx context.Context) (struct{}, error) {
 		defer r.library.Close(ctx)
+		r.Servers.Close(ctx)
 		return struct{}{}, r.Spawner.Close()
 	}, func(_ struct{}, err error) {
 		if err != nil && ending.OK() {

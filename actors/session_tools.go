@@ -112,6 +112,10 @@ func (s *session) runCalls(t *turn, then func()) {
 // startCall returns the result of a call that is wrong as asked. Otherwise it
 // returns nil, and then gets the result later.
 func (s *session) startCall(call providers.Block, then func(tools.Result)) *tools.Result {
+	if s.Servers.Serves(call.Name) {
+		s.callServer(call, then)
+		return nil
+	}
 	var err error
 	switch call.Name {
 	case tools.Bash.Name:

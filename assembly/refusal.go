@@ -29,6 +29,7 @@ const (
 	KeyMissing             = "key-missing"
 	KeyUnknown             = "key-unknown"
 	LoopNested             = "loop-nested"
+	MCPUnresolved          = "mcp-unresolved"
 	ModelUnresolved        = "model-unresolved"
 	NotRunnable            = "not-runnable"
 	NumberDuplicate        = "number-duplicate"

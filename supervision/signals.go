@@ -32,6 +32,23 @@ func CatchSignals() *Signals {
 	return s
 }
 
+// During runs work that comes before there is an actor. A signal cancels it, and
+// is returned.
+func (s *Signals) During(work func(context.Context) error) (syscall.Signal, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- work(ctx) }()
+	select {
+	case err := <-done:
+		return 0, err
+	case caught := <-s.caught:
+		cancel()
+		sig, _ := caught.(syscall.Signal)
+		return sig, <-done
+	}
+}
+
 // Forward sends each signal to an actor as a message.
 func (s *Signals) Forward(system *System, to *actor.PID) {
 	go func() {

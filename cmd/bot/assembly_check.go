@@ -11,6 +11,7 @@ import (
 	"bot/internal/cli"
 	"bot/internal/cursor"
 	"bot/internal/failure"
+	"bot/internal/mcp"
 	"bot/internal/text"
 )
 
@@ -43,6 +44,9 @@ func assemblyCheckCommand() *cobra.Command {
 		plan, refusals := assembly.Read(inv.Invocation)
 		if refusals != nil {
 			return refusals
+		}
+		if err := mcp.Load(inv.home.Dir).Check(plan); err != nil {
+			return err
 		}
 		rows, listing, err := pageOfRows(plan, *paging)
 		if err != nil {

@@ -18,7 +18,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"bot": main, "fake-agent": fakeAgentMain})
+	testscript.Main(m, map[string]func(){"bot": main, "fake-agent": fakeAgentMain, "fake-mcp": fakeMCPMain})
 }
 
 // TestScripts runs testdata/<subject>/*.txtar. Pick one with

@@ -48,6 +48,10 @@ func (l launch) run() error {
 		return err
 	}
 	defer cast.Close()
+	servers, err := l.options.defineServers(l.inv.home, l.plan, cast)
+	if err != nil {
+		return err
+	}
 	limits, err := l.options.budget.limits(cast)
 	if err != nil {
 		return err
@@ -89,7 +93,12 @@ func (l launch) run() error {
 		channel.Close()
 		return unborn.Fail(failure.Filesystem("set up the sandbox: %w", err))
 	}
+	if err := checkServers(setup, servers, signals); err != nil {
+		channel.Close()
+		return unborn.Fail(err)
+	}
 	if err := l.joinFleet(broker, setup); err != nil {
+		_ = setup.Spawner.Close() // it may have servers; the refusal says what matters
 		channel.Close()
 		return unborn.Fail(err)
 	}

@@ -50,6 +50,7 @@ type crew struct {
 
 func (c crew) Close() {
 	c.Crew.Close()
+	c.setup.Servers.Close(context.Background())
 	c.cast.Close()
 	c.setup.Sandbox.Close()
 	_ = files.Remove(path.Dir(c.setup.Dir)) // or else with the premises
@@ -119,12 +120,20 @@ func (w *workshop) bind(setup *actors.Setup, cast *models.Cast, terms fleet.Term
 		o.sandbox.mode = asked
 	}
 	o.sandbox.mode = cmp.Or(o.sandbox.mode, "off") // --allow-write is then for the runs that ask for one
+	servers, err := o.defineServers(w.home, setup.Plan, cast)
+	if err != nil {
+		return err
+	}
+	setup.Environ = cast.Environ
 	policy, err := o.sandbox.policy(w.home, setup.Plan.Workdir)
 	if err == nil {
 		err = o.admitAgents(cast, terms.Budget, policy)
 	}
 	if err == nil {
 		err = confine(setup, policy)
+	}
+	if err == nil {
+		err = startServers(context.Background(), setup, servers)
 	}
 	if err != nil {
 		policy.Close()

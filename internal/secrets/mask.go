@@ -36,6 +36,9 @@ func (m *Masker) AddFrom(environ []string) {
 	}
 }
 
+// AddNamed masks a value from now on, if its name and looks are a secret's.
+func (m *Masker) AddNamed(name, value string) { m.AddFrom([]string{name + "=" + value}) }
+
 // Add masks one more secret from now on. A dummy key is ignored.
 func (m *Masker) Add(secret string) {
 	if m == nil {

@@ -61,3 +61,13 @@ func holds(sorted []string, name string) bool {
 	_, found := slices.BinarySearch(sorted, name)
 	return found
 }
+
+// Ordinary variables hold no secret, and programs break without them.
+func Ordinary(name string) bool {
+	switch name {
+	case "HOME", "PATH", "USER", "LOGNAME", "SHELL", "PWD", "TMPDIR", "LANG", "TERM", "HOSTNAME", "TZ":
+		return true
+	}
+	return strings.HasPrefix(name, "XDG_") || strings.EqualFold(name, "HTTP_PROXY") ||
+		strings.EqualFold(name, "HTTPS_PROXY") || strings.EqualFold(name, "NO_PROXY")
+}

@@ -72,7 +72,7 @@ type BashOutput struct {
 
 // NewBashOutput returns the output of one command.
 func (w *Workspace) NewBashOutput() *BashOutput {
-	return &BashOutput{masker: w.Masker, tail: tail{spill: spill{dir: w.SpillDir}}}
+	return &BashOutput{masker: w.Masker, tail: tail{spill: spill{dir: w.SpillDir, name: "bash"}}}
 }
 
 // Write never fails: a full disk costs the fuller copy, not the command.

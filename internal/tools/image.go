@@ -35,11 +35,14 @@ func (s *sniffer) Write(chunk []byte) (int, error) {
 	if s.mime == "" {
 		s.mime = http.DetectContentType(chunk)
 	}
-	switch s.mime {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
+	if modelsTake(s.mime) {
 		return 0, errImage
 	}
 	return s.text.Write(chunk)
+}
+
+func modelsTake(mime string) bool {
+	return mime == "image/png" || mime == "image/jpeg" || mime == "image/gif" || mime == "image/webp"
 }
 
 func (w *Workspace) readImage(ctx context.Context, f *file, mime string) (Result, error) {
@@ -54,14 +57,35 @@ func (w *Workspace) readImage(ctx context.Context, f *file, mime string) (Result
 	if err != nil {
 		return Result{}, err
 	}
-	if mime != "image/webp" { // the standard library has no decoder for it
-		size, _, err := image.DecodeConfig(strings.NewReader(data))
-		if err != nil {
-			return Result{}, fmt.Errorf("it is a damaged image: %w", err)
-		}
-		if max(size.Width, size.Height) > maxImageSide {
-			return Result{}, fmt.Errorf("the image is over %d pixels on a side; read a smaller copy", maxImageSide)
-		}
+	if err := checkSides(data, mime); err != nil {
+		return Result{}, err
 	}
 	return Result{Content: []providers.Block{providers.Text(caption), providers.Image([]byte(data), mime)}}, nil
+}
+
+// canShow says why an image cannot go to the model.
+func (w *Workspace) canShow(data, mime string) error {
+	switch {
+	case !w.Images:
+		return errors.New("images cannot be shown to you")
+	case !modelsTake(mime):
+		return errors.New("it is not a png, jpg, gif or webp image")
+	case len(data) > maxImageBytes:
+		return fmt.Errorf("it is larger than %s", text.Size(maxImageBytes))
+	}
+	return checkSides(data, mime)
+}
+
+func checkSides(data, mime string) error {
+	if mime == "image/webp" { // the standard library has no decoder for it
+		return nil
+	}
+	size, _, err := image.DecodeConfig(strings.NewReader(data))
+	if err != nil {
+		return fmt.Errorf("it is a damaged image: %w", err)
+	}
+	if max(size.Width, size.Height) > maxImageSide {
+		return fmt.Errorf("the image is over %d pixels on a side; read a smaller copy", maxImageSide)
+	}
+	return nil
 }

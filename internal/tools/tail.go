@@ -77,11 +77,11 @@ func lastLines(s string, firstIsWhole bool) (shown string, count int) {
 
 // spill is the fuller copy of an output. It stops at its limit or first error.
 type spill struct {
-	dir     string
-	started bool
-	path    string
-	file    *os.File
-	written int64
+	dir, name string
+	started   bool
+	path      string
+	file      *os.File
+	written   int64
 }
 
 func (s *spill) start(soFar []byte) {
@@ -92,7 +92,7 @@ func (s *spill) start(soFar []byte) {
 	if os.MkdirAll(s.dir, 0o700) != nil {
 		return
 	}
-	if file, err := os.CreateTemp(s.dir, "bash-*.log"); err == nil {
+	if file, err := os.CreateTemp(s.dir, s.name+"-*.log"); err == nil {
 		s.file, s.path = file, file.Name()
 		s.write(soFar)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"bot/internal/secrets"
 	"bot/providers/pifiles"
 )
 
@@ -52,23 +53,13 @@ func (r *Resolver) Variables() []string {
 		}
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), ordinary)
+	return slices.DeleteFunc(slices.Compact(names), secrets.Ordinary)
 }
 
 func (r *Resolver) loaded() *files {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.load(context.Background())
-}
-
-// ordinary variables hold no secret, and programs break without them.
-func ordinary(name string) bool {
-	switch name {
-	case "HOME", "PATH", "USER", "LOGNAME", "SHELL", "PWD", "TMPDIR", "LANG", "TERM", "HOSTNAME", "TZ":
-		return true
-	}
-	return strings.HasPrefix(name, "XDG_") || strings.EqualFold(name, "HTTP_PROXY") ||
-		strings.EqualFold(name, "HTTPS_PROXY") || strings.EqualFold(name, "NO_PROXY")
 }
 
 // noteSecrets takes in the keys of every provider, used or not: an agent can
@@ -117,7 +108,7 @@ func headerSecrets(name string, value pifiles.Value, text string, env pifiles.En
 
 // referredTo returns what a value's variables hold.
 func referredTo(value pifiles.Value, env pifiles.Env) (texts []string) {
-	for _, variable := range slices.DeleteFunc(value.Variables(), ordinary) {
+	for _, variable := range slices.DeleteFunc(value.Variables(), secrets.Ordinary) {
 		texts = append(texts, env[variable])
 	}
 	return texts

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"bot/actors"
+	"bot/assembly"
+	"bot/internal/cli"
+	"bot/internal/failure"
+	"bot/internal/home"
+	"bot/internal/mcp"
+	"bot/internal/models"
+	"bot/internal/record"
+	"bot/internal/secrets"
+	"bot/supervision"
+)
+
+// defineServers finds the plan's MCP servers. Even a run that has none keeps
+// the secrets of mcp.json from its agents.
+func (o *runOptions) defineServers(h home.Home, plan *assembly.Plan, cast *models.Cast) ([]mcp.Definition, error) {
+	config, environ := mcp.Load(h.Dir), os.Environ()
+	if named := config.Guard(environ, cast.Masker); len(named) > 0 {
+		cast.Environ = secrets.Scrub(cast.Environ, named)
+	}
+	return config.Resolve(plan, environ, o.sandbox.mode == "offline")
+}
+
+// startServers uses the run's own spawner, so the processes that pass the health
+// check go on to serve the run.
+func startServers(ctx context.Context, setup *actors.Setup, definitions []mcp.Definition) (err error) {
+	if len(definitions) == 0 {
+		return nil
+	}
+	workspace := setup.Plan.Workdir
+	host := mcp.Host{Scope: setup.Spawner.NewScope(), Workspace: workspace, Environ: setup.Environ, Masker: setup.Masker}
+	if setup.Sandbox != nil { // an agent could otherwise do through a server what it may not do itself
+		tmp := setup.Scratch + "/mcp"
+		if err := os.MkdirAll(tmp, 0o700); err != nil {
+			return failure.Filesystem("make the MCP servers' temporary folder: %w", err)
+		}
+		host.Scope.Cell, host.Overrides = setup.Sandbox.Cell(workspace, workspace, tmp), append(slices.Clip(setup.Overrides), "TMPDIR="+tmp)
+	}
+	setup.Servers, err = mcp.Start(ctx, definitions, host)
+	return err
+}
+
+// checkServers starts the servers of a run that is not yet born. If one fails, or
+// a signal comes, none is left.
+func checkServers(setup *actors.Setup, definitions []mcp.Definition, signals *supervision.Signals) error {
+	if len(definitions) == 0 {
+		return nil
+	}
+	sig, err := signals.During(func(ctx context.Context) error { return startServers(ctx, setup, definitions) })
+	if sig != 0 {
+		err = cli.Status(record.SignalExit(sig))
+	}
+	if err != nil {
+		_, _ = setup.Spawner.Close(), os.RemoveAll(setup.Scratch) // the refusal says what matters
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package mcp
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Definition is a server that is ready to be started: a program or an address.
+type Definition struct {
+	name string
+
+	args []string // the command first
+	env  []string // what its entry names
+	dir  string   // "" is the workspace
+
+	url     string
+	headers http.Header
+
+	include, exclude      []string
+	startLimit, callLimit time.Duration
+}
+
+func (d *Definition) validate(offline bool) error {
+	if d.url == "" {
+		return nil
+	}
+	if address, err := url.Parse(d.url); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return errors.New(`its "url" must be an address that starts with https:// or http://`)
+	}
+	if offline {
+		return errors.New("it is reached over TCP, which --sandbox=offline denies to agents; use --sandbox, or a server with a command")
+	}
+	return nil
+}
+
+func (d *Definition) offers(tool string) bool {
+	return (d.include == nil || slices.Contains(d.include, tool)) && !slices.Contains(d.exclude, tool)
+}
+
+// reference matches ${NAME} in its several forms. A bare $NAME counts only as a
+// whole value or a bearer token, since passwords hold dollar signs too.
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{(?:env:)?([^}]*?)(:-[^}]*)?\}|^(Bearer )?\$([A-Z_][A-Z0-9_]*)$`)
+})
+
+// expansion fills in an entry's variables, and notes which those were.
+type expansion struct {
+	environ   []string
+	workspace string
+
+	named, unset []string
+	err          error
+}
+
+func (x *expansion) define(name string, e *entry) Definition {
+	d := Definition{
+		name: name, url: strings.TrimSpace(x.expand(e.URL)), headers: http.Header{}, dir: x.path(e.Cwd),
+		include: e.IncludeTools, exclude: slices.Concat(e.ExcludeTools, e.DisabledTools),
+		startLimit: seconds(e.StartSeconds), callLimit: seconds(e.TimeoutSeconds),
+	}
+	d.args = []string{x.path(e.Command)}
+	for _, arg := range e.Args {
+		d.args = append(d.args, x.path(string(arg)))
+	}
+	for _, variable := range slices.Sorted(maps.Keys(e.Env)) {
+		d.env = append(d.env, variable+"="+x.expand(string(e.Env[variable])))
+	}
+	for _, header := range slices.Sorted(maps.Keys(e.Headers)) {
+		d.headers.Set(header, strings.TrimSpace(x.expand(string(e.Headers[header]))))
+	}
+	return d
+}
+
+func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
+
+func (x *expansion) path(written string) string {
+	if rest, ok := strings.CutPrefix(written, "~/"); ok {
+		written = "${HOME}/" + rest
+	}
+	return x.expand(written)
+}
+
+func (x *expansion) expand(written string) string {
+	if !strings.Contains(written, "$") {
+		return written
+	}
+	return reference().ReplaceAllStringFunc(written, func(match string) string {
+		parts := reference().FindStringSubmatch(match)
+		return parts[3] + x.value(parts[1]+parts[4], parts[2])
+	})
+}
+
+func (x *expansion) value(name, fallback string) string {
+	switch name {
+	case "workspaceFolder":
+		return x.workspace
+	case "userHome":
+		name = "HOME"
+	}
+	if name == "" || strings.Trim(strings.ToUpper(name), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
+		x.err = fmt.Errorf("${%s} is not an environment variable; write ${NAME} or ${NAME:-default}", name)
+		return ""
+	}
+	x.named = append(x.named, name)
+	if value := lookUp(x.environ, name); value != "" {
+		return value
+	}
+	if fallback == "" && !slices.Contains(x.unset, name) {
+		x.unset = append(x.unset, name)
+	}
+	return strings.TrimPrefix(fallback, ":-")
+}
+
+// lookUp gives the last value of a variable.
+func lookUp(environ []string, name string) string {
+	for _, entry := range slices.Backward(environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// under resolves a path that may be relative to dir.
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,84 @@
+package mcp
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"bot/internal/secrets"
+)
+
+// Guard teaches masker the secrets of every entry, used or not, and returns the
+// variables that they name, which no other child is to inherit.
+func (c *Config) Guard(environ []string, masker *secrets.Masker) (variables []string) {
+	x := expansion{environ: environ}
+	for name, e := range c.entries {
+		d := x.define(name, e)
+		d.mask(masker)
+		sent := expansion{environ: environ}
+		for _, header := range e.Headers {
+			sent.expand(string(header))
+		}
+		for _, variable := range slices.DeleteFunc(sent.named, secrets.Ordinary) { // whatever it is called
+			masker.Add(lookUp(environ, variable))
+		}
+	}
+	return slices.DeleteFunc(x.named, secrets.Ordinary)
+}
+
+// mask goes by names, as an entry also holds paths and settings that would
+// garble an agent's work if they were masked.
+func (d *Definition) mask(masker *secrets.Masker) {
+	maskAddress(masker, d.url)
+	for header, values := range d.headers {
+		if strings.Contains(header, "Auth") || header == "Cookie" {
+			masker.Add(values[0][strings.LastIndexByte(values[0], ' ')+1:]) // past "Bearer"
+		}
+		masker.AddNamed(header, values[0])
+	}
+	for _, setting := range slices.Concat(d.env, d.args) {
+		maskAddress(masker, setting)
+		if name, value, ok := strings.Cut(setting, "="); ok {
+			masker.AddNamed(name, value)
+			maskAddress(masker, value)
+		}
+		if _, token, ok := strings.Cut(setting, "Bearer "); ok {
+			masker.Add(token)
+		}
+	}
+	for i, arg := range d.args[1:] {
+		if option := d.args[i]; strings.HasPrefix(option, "-") && !strings.Contains(option, "=") {
+			masker.AddNamed(option, arg)
+		}
+	}
+}
+
+func maskAddress(masker *secrets.Masker, written string) {
+	address, err := url.Parse(written)
+	if err != nil || address.Host == "" {
+		return
+	}
+	if password, ok := address.User.Password(); ok {
+		_, escaped, _ := strings.Cut(address.User.String(), ":")
+		masker.Add(password)
+		masker.Add(escaped)
+	}
+	for name, values := range address.Query() {
+		masker.AddNamed(name, values[0])
+	}
+}
+
+// inherited is the little that a server gets beyond what its entry names: enough
+// to find programs, certificates and a proxy that has no password.
+func inherited(environ []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		switch name {
+		case "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "LC_ALL", "LC_CTYPE":
+			return false
+		case "PWD":
+			return true
+		}
+		return !secrets.Ordinary(name) || strings.HasSuffix(strings.ToUpper(name), "_PROXY") && strings.Contains(value, "@")
+	})
+}
