@@ -1,26 +1,39 @@
 VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null))
 COMMIT ?= $(shell git rev-parse --verify --quiet HEAD 2>/dev/null)
 STAMP = $(if $(VERSION),-X bot/internal/build.version=$(VERSION)) -X bot/internal/build.commit=$(COMMIT)
+LDFLAGS = -s -w $(STAMP)
 GOLANGCI_LINT ?= golangci-lint
+PREFIX ?= /usr/local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DISTFLAGS ?= -trimpath
 
 export CGO_ENABLED = 0
 
 .PHONY: demo fleet-demo build test race lint
 
 build:
-	go build -buildvcs=false -ldflags '-s -w $(STAMP)' -o bin/bot ./cmd/bot
+	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/bot ./cmd/bot
 
-# Needs no key or network, and keeps its home and scratch under bin/.
+# Needs no key or network, and keeps its run in bin/demo.
 demo: build
-	@XDG_CACHE_HOME="$$PWD/bin/demo-cache" bin/bot run start ./examples/changelog/assembly/draft "Draft the changelog." \
-		--in examples/changelog/workspace --script examples/changelog/script.json \
-		--home bin/demo-home --id-file bin/demo-run
-	@printf '\nThe record is %s\n' "bin/demo-home/runs/$$(cat bin/demo-run)/record.jsonl"
+	@rm -rf bin/demo && bin/bot demo bin/demo
 
-# The demo again, on three workers around a NATS server on loopback.
-fleet-demo: build
-	@command -v nats-server >/dev/null || go build -o bin/nats-server github.com/nats-io/nats-server/v2
-	@PATH="$$PWD/bin:$$PATH" examples/changelog/fleet.sh
+# Man pages and completions, in bin/share.
+manual:
+	rm -rf bin/share
+	go run -buildvcs=false -tags manual -ldflags '$(LDFLAGS)' ./cmd/bot manual bin/share
+
+# Some shells leave the ~ of PREFIX=~/.local for us to expand.
+install: export TO = $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ~/,$(HOME)/,$(PREFIX)),$(PREFIX))
+install: build manual
+	@cd bin && umask 022 && find bot share -type f | while read -r file; do \
+		case $$file in bot) to=bin/bot mode=755 ;; *) to=$$file mode=644 ;; esac; \
+		mkdir -p "$$TO/$${to%/*}" && install -m $$mode "$$file" "$$TO/$$to" || exit; \
+	done
+	@echo "Installed $$TO/bin/bot"
+
+dist: build manual
+	VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' DISTFLAGS='$(DISTFLAGS)' release/dist $(PLATFORMS)
 
 test:
 	go test ./...

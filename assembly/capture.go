@@ -75,10 +75,14 @@ func eachFile(count int, job func(i int) error) (int, error) {
 // Capture makes the run's private copy at dst, with no file writable. It fails,
 // naming the file, if any no longer holds the bytes that were hashed.
 func (p *Plan) Capture(dst string) error {
+	return unpacked(p.Dir, p.packed, func(src string) error { return p.capture(src, dst) })
+}
+
+func (p *Plan) capture(src, dst string) error {
 	if err := p.makeFolders(dst); err != nil {
 		return fmt.Errorf("copy the assembly: %w", err)
 	}
-	i, err := eachFile(len(p.Files), func(i int) error { return p.copyFile(p.Files[i], dst) })
+	i, err := eachFile(len(p.Files), func(i int) error { return copyFile(p.Files[i], src, dst) })
 	if err != nil {
 		return fmt.Errorf("copy %s of the assembly: %w", p.Files[i].Path, err)
 	}
@@ -112,7 +116,7 @@ func (p *Plan) makeFolders(dst string) error {
 // ErrChanged means that a file was edited between reading and copying.
 var ErrChanged = errors.New("the file changed while the run was starting; start it again")
 
-func (p *Plan) copyFile(file File, dst string) error {
+func copyFile(file File, src, dst string) error {
 	perm := file.perm&^0o222 | 0o400
 	if file.Executable {
 		// A child forked while this is open for writing would make it "text file busy".
@@ -120,7 +124,7 @@ func (p *Plan) copyFile(file File, dst string) error {
 		defer syscall.ForkLock.RUnlock()
 		perm |= 0o100
 	}
-	err := files.CopyVerified(filepath.Join(p.Dir, file.Path), filepath.Join(dst, file.Path), file.SHA256, uint32(perm))
+	err := files.CopyVerified(filepath.Join(src, file.Path), filepath.Join(dst, file.Path), file.SHA256, uint32(perm))
 	if errors.As(err, new(*files.DriftError)) {
 		return ErrChanged
 	}

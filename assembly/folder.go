@@ -156,7 +156,7 @@ func (r *reader) onlyFolders(dir *folder, member string) []entry {
 	return dir.entries
 }
 
-func (r *reader) onDisk(path string) string { return r.plan.Dir + "/" + path }
+func (r *reader) onDisk(path string) string { return r.dir + "/" + path }
 
 // read gives a file's bytes and notes the file in the plan.
 func (r *reader) read(path string, limit int64, tooLarge string) ([]byte, bool) {

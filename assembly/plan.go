@@ -30,7 +30,7 @@ type Flag struct{ Name, Value string }
 // Plan is an assembly that can run as invoked.
 type Plan struct {
 	Name        string // its name in the home, or its absolute path
-	Dir         string // absolute
+	Dir         string // absolute: its folder, or its bundle
 	Hash        string
 	Files       []File // in bytewise path order
 	Purpose     string
@@ -44,7 +44,8 @@ type Plan struct {
 	Flows []*Flow // the named flow, then by path every other that it can reach
 	Task  *Task   // nil without a task file
 
-	here map[*Flow]bool // the flows of its Share; nil is all
+	here   map[*Flow]bool // the flows of its Share; nil is all
+	packed bool
 }
 
 // File is a visible file of the assembly.

@@ -12,6 +12,7 @@ type reader struct {
 	faults
 	inv    Invocation
 	plan   *Plan
+	dir    string // where the files are while they are read
 	caller *callerRungs
 	root   surroundings
 
@@ -26,17 +27,21 @@ type reader struct {
 
 // Read reads an assembly as a run would. It changes nothing, and gives either a
 // plan or every fault that does not merely follow from another.
-func Read(inv Invocation) (*Plan, Refusals) {
+func Read(inv Invocation) (*Plan, Refusals) { return readWith(inv, (*reader).readAll) }
+
+// Survey reads an assembly for what it is anywhere: it needs no slot, workspace
+// or intelligence, and its plan is not for running. Of inv it uses only what
+// locates the target.
+func Survey(inv Invocation) (*Plan, Refusals) { return readWith(inv, (*reader).survey) }
+
+func readWith(inv Invocation, read func(*reader)) (*Plan, Refusals) {
 	r := &reader{
 		faults:  faults{portable: inv.Portable},
 		inv:     inv,
 		plan:    &Plan{TmpMaxBytes: defaultTmpMaxBytes},
 		schemas: map[[2]string]compiled{},
 	}
-	if r.readAll(); len(r.list) == 0 {
-		r.seal()
-	}
-	if len(r.list) > 0 {
+	if read(r); len(r.list) > 0 {
 		return nil, r.list
 	}
 	return r.plan, nil
@@ -47,12 +52,26 @@ func (r *reader) readAll() {
 	task, resolvable := r.task()
 	hasWorkspace := r.workspace()
 	r.caller = &callerRungs{command.over(task), r.config(r.inv.Home, r.inv.CallerDir)}
+	if target, ok := r.locate(r.inv); ok {
+		r.within(target, func() { r.resolve(target, otherFlags, resolvable, hasWorkspace) })
+	}
+}
+
+func (r *reader) survey() {
+	r.caller = &callerRungs{config: &Config{}}
 	target, ok := r.locate(r.inv)
 	if !ok {
 		return
 	}
-	r.plan.Name, r.plan.Dir = target.name, target.dir
+	r.within(target, func() {
+		if _, flows := r.tree(); flows != nil {
+			r.enter(target.flow, flows)
+		}
+	})
+}
 
+// resolve reads the tree and holds it against what the caller supplies.
+func (r *reader) resolve(target target, otherFlags []Flag, resolvable, hasWorkspace bool) {
 	earlier := len(r.list)
 	manifest, flows := r.tree()
 	resolvable = resolvable && len(r.list) == earlier

@@ -48,7 +48,7 @@ func (p *Plan) narrow(share Share) {
 			continue
 		}
 		p.here[flow] = true
-		next = append(next, flow.calls()...)
+		next = append(next, flow.Calls()...)
 		if share == OnlyItems { // a FANOUT inside an item stays on its worker
 			next = append(next, flow.fansOutTo()...)
 		}
@@ -64,9 +64,9 @@ func (f *Flow) fansOutTo() (flows []*Flow) {
 	return flows
 }
 
-// calls lists what the flow's agents may call where it is first met, which is
+// Calls lists what the flow's agents may call where it is first met, which is
 // where most is in scope.
-func (f *Flow) calls() (flows []*Flow) {
+func (f *Flow) Calls() (flows []*Flow) {
 	for node := range f.Steps.Nodes() {
 		if agent := agentOf(node); agent != nil && f.depths != nil {
 			flows = append(flows, agent.Subflows(f.depths[0])...)

@@ -17,7 +17,11 @@ func DeclaredSlots(inv Invocation) []string {
 	if !ok {
 		return nil
 	}
-	data, _, err := readFile(filepath.Join(target.dir, assemblyFile), MaxDocumentBytes, 0)
+	var data []byte
+	err := unpacked(target.dir, target.packed, func(dir string) (err error) {
+		data, _, err = readFile(filepath.Join(dir, assemblyFile), MaxDocumentBytes, 0)
+		return err
+	})
 	if err != nil {
 		return nil
 	}

@@ -6,12 +6,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"bot/internal/bundle"
 )
 
 // target is one reading of the word that names what to run.
 type target struct {
 	name, dir string
 	flow      string // "" for the assembly agent
+	packed    bool   // dir is a bundle
 }
 
 func (t target) has(name string) bool {
@@ -31,14 +34,14 @@ func readings(inv Invocation) []target {
 	if isExplicitPath(inv.Target) {
 		whole, dir := absolute(inv.CallerDir, word), absolute(inv.CallerDir, parent)
 		if flow == "." || flow == ".." || flow == "/" {
-			return []target{{whole, whole, ""}}
+			return []target{{name: whole, dir: whole}}
 		}
-		return []target{{whole, whole, ""}, {dir, dir, flow}}
+		return []target{{name: whole, dir: whole}, {name: dir, dir: dir, flow: flow}}
 	}
 	if inv.Target == "" || inv.Home == "" || slices.Contains(strings.Split(inv.Target, "/"), "..") {
 		return nil
 	}
-	both := []target{{word, filepath.Join(installed(inv), word), ""}, {parent, filepath.Join(installed(inv), parent), flow}}
+	both := []target{{name: word, dir: filepath.Join(installed(inv), word)}, {name: parent, dir: filepath.Join(installed(inv), parent), flow: flow}}
 	if parent == "." {
 		return both[:1]
 	}
@@ -52,6 +55,11 @@ func installed(inv Invocation) string {
 // locate lets the disk decide how to read the target.
 func (f *faults) locate(inv Invocation) (target, bool) {
 	all := readings(inv)
+	for _, t := range all {
+		if t.packed = isExplicitPath(inv.Target) && bundle.Is(t.dir); t.packed {
+			return t, true
+		}
+	}
 	found := slices.DeleteFunc(slices.Clone(all), func(t target) bool { return !t.has(assemblyFile) })
 	if len(found) == 2 && found[1].has("flows/"+found[1].flow) {
 		f.refuse(RequestInvalid, inv.Target, "This names both the assembly %s and the flow %s of the assembly %s. Rename one of them.",
@@ -74,7 +82,7 @@ func (f *faults) locate(inv Invocation) (target, bool) {
 
 func (f *faults) whyUnknown(inv Invocation, all []target) string {
 	if isExplicitPath(inv.Target) {
-		return "There is no assembly at this path. Name a folder that holds an ASSEMBLY.md, followed by /FLOW to run one of its flows."
+		return "There is no assembly at this path. Name a folder that holds an ASSEMBLY.md, or a bundle, followed by /FLOW to run one of its flows."
 	}
 	for _, t := range all {
 		if to, err := os.Readlink(t.dir); err == nil {
@@ -88,6 +96,9 @@ func (f *faults) whyUnknown(inv Invocation, all []target) string {
 		return unknown + " For the folder here, write " + local.Target + "."
 	}
 	first, _, _ := strings.Cut(inv.Target, "/")
+	if bundle.Is(absolute(inv.CallerDir, first)) {
+		return unknown + " For the bundle here, write " + local.Target + "."
+	}
 	return unknown + " Install it, or name a folder by a path that starts with ./ or /." + f.didYouMean(first, func() []string {
 		var names []string
 		entries, _ := os.ReadDir(installed(inv)) // an absent home has nothing to suggest

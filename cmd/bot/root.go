@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"bot/internal/build"
@@ -35,6 +37,7 @@ func rootCommand() *cobra.Command {
 		Use:     "bot",
 		Short:   "Run unattended AI-agent workflows",
 		Long:    "bot runs assemblies: folders of prompts, checks and hooks that AI agents work through unattended.",
+		Example: "  bot demo\n  bot assembly create review\n  bot init\n  bot run start ./review/main \"Say hello.\"",
 		Version: build.Current().String(),
 	}
 	parents := map[string]*cobra.Command{"": root}
@@ -49,6 +52,15 @@ func rootCommand() *cobra.Command {
 		}
 		offerCompletions(cmd)
 		parents[entry.group].AddCommand(cmd)
+		if entry.group != "" {
+			lendExample(parents[entry.group], cmd)
+		}
 	}
 	return root
+}
+
+// lendExample shows a command's first example in its group's help too.
+func lendExample(group, cmd *cobra.Command) {
+	first, _, _ := strings.Cut(cmd.Example, "\n")
+	group.Example = strings.TrimPrefix(group.Example+"\n"+first, "\n")
 }

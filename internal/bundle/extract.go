@@ -156,3 +156,18 @@ func (x *extraction) file(name string, header *tar.Header, content io.Reader) er
 func (x *extraction) tooLarge() error {
 	return invalid("unpacks to more than %d bytes", x.limits.Bytes)
 }
+
+// Is reports whether path is a regular file that starts as a bundle does.
+func Is(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var magic [2]byte
+	_, err = io.ReadFull(file, magic[:])
+	return err == nil && magic == [2]byte{0x1f, 0x8b}
+}

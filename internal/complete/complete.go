@@ -11,13 +11,11 @@ import (
 
 	"bot/internal/home"
 	"bot/internal/runindex"
+	"bot/internal/shelf"
 	"bot/internal/text"
 )
 
-const (
-	maxRuns  = 50
-	maxDepth = 8 // of folders above an installed assembly
-)
+const maxRuns = 50
 
 // Matching keeps the words that start with typed and are safe to offer: a
 // shell's completion script may evaluate a word, and a record can hold any.
@@ -49,15 +47,11 @@ func Runs(h home.Home, typed string) []string {
 }
 
 // Assemblies lists the names of the home's assemblies.
-func Assemblies(h home.Home) []string { return assembliesIn(h.Assemblies(), "", maxDepth) }
-
-func assembliesIn(root, group string, depth int) (names []string) {
-	for _, folder := range folders(filepath.Join(root, group)) {
-		switch name := path.Join(group, folder); {
-		case isAssembly(filepath.Join(root, name)):
-			names = append(names, name)
-		case depth > 0 && !isLink(filepath.Join(root, name)):
-			names = append(names, assembliesIn(root, name, depth-1)...)
+func Assemblies(h home.Home) (names []string) {
+	entries, _ := shelf.List(h)
+	for _, entry := range entries {
+		if !entry.Broken {
+			names = append(names, entry.Name)
 		}
 	}
 	return names
@@ -88,7 +82,7 @@ func Targets(h home.Home, typed string) (words []string) {
 	switch {
 	case dir == "":
 		words = []string{"./", "../"}
-	case isAssembly(dir):
+	case shelf.IsAssembly(dir):
 		for _, flow := range flowsOf(dir) {
 			words = append(words, dir+flow)
 		}
@@ -101,16 +95,6 @@ func Targets(h home.Home, typed string) (words []string) {
 }
 
 func flowsOf(assembly string) []string { return folders(filepath.Join(assembly, "flows")) }
-
-func isAssembly(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "ASSEMBLY.md"))
-	return err == nil
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
-}
 
 // folders lists a directory's visible folders, and its links to folders.
 func folders(dir string) (names []string) {

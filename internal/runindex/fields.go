@@ -19,13 +19,16 @@ func Fields() []string {
 func AllFields() []string { return append(Fields(), "cost", "continuedFrom") }
 
 // ParseFields reads the value of --fields.
-func ParseFields(list string) ([]string, error) {
+func ParseFields(list string) ([]string, error) { return ChooseFields("a run", list, AllFields()) }
+
+// ChooseFields is ParseFields for any subject, such as "a run", and its fields.
+func ChooseFields(subject, list string, known []string) ([]string, error) {
 	var fields []string
 	for field := range strings.SplitSeq(list, ",") {
 		field = strings.TrimSpace(field)
 		switch {
-		case !slices.Contains(AllFields(), field):
-			return nil, failure.Request("field-unknown", "a run has no field %q; choose from %s", field, strings.Join(AllFields(), ", "))
+		case !slices.Contains(known, field):
+			return nil, failure.Request("field-unknown", "%s has no field %q; choose from %s", subject, field, strings.Join(known, ", "))
 		case slices.Contains(fields, field):
 			return nil, failure.Request("value-invalid", "--fields names %s twice; keep one", field)
 		}
@@ -67,11 +70,17 @@ func (row *Row) Field(name string) any {
 	return nil
 }
 
+// Fielded is a row of any listing that takes --fields.
+type Fielded interface{ Field(name string) any }
+
 // Projection encodes as an object with the chosen fields of a row, in order.
 type Projection struct {
-	row    *Row
+	row    Fielded
 	fields []string
 }
+
+// ProjectOne chooses fields of a row.
+func ProjectOne(row Fielded, fields []string) Projection { return Projection{row, fields} }
 
 // Project chooses fields of every row.
 func Project(rows []Row, fields []string) []Projection {
