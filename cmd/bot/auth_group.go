@@ -34,6 +34,7 @@ func authCommand() *cobra.Command {
 			return run(cmd, args)
 		}
 		group.AddCommand(cmd)
+		lendExample(group, cmd)
 	}
 	return group
 }

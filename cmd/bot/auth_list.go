@@ -14,8 +14,9 @@ import (
 
 func authListCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "list",
-		Short: "Show how each provider is logged in to, and which have a stored credential",
+		Use:     "list",
+		Short:   "Show how each provider is logged in to, and which have a stored credential",
+		Example: "  bot auth list\n  bot auth list --json",
 		Long: "Shows every provider. It does not look at the environment, so a provider that is\n" +
 			"\"unobserved\" may still have a key there.",
 		Args: cli.Args(0, 0),

@@ -17,6 +17,7 @@ func authLogoutCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "logout PROVIDER",
 		Short:             "Remove a provider's stored credential",
+		Example:           "  bot auth logout anthropic",
 		Long:              "Removes the credential for Pi as well. A key in the environment still works.",
 		Args:              oneProvider,
 		ValidArgsFunction: completeProvider,

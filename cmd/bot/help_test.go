@@ -29,6 +29,7 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 			return
 		}
 		for _, use := range regexp.MustCompile(path+`( [^|&\n]*)`).FindAllString(cmd.Example, -1) {
+			use, _, _ = strings.Cut(use, " -- ")
 			for _, match := range option.FindAllStringSubmatch(use, -1) {
 				if name := match[1]; name != "json" && name != "home" && cmd.Flags().Lookup(name) == nil {
 					t.Errorf("an example of `%s` has --%s, which is not its option", path, name)

@@ -26,8 +26,9 @@ type intelligenceRow struct {
 
 func intelligenceListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "list",
-		Short: "Show the home's table of intelligences",
+		Use:     "list",
+		Short:   "Show the home's table of intelligences",
+		Example: "  bot intelligence list\n  bot intelligence list --json",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			h, err := cli.Home(cmd)
 			if err != nil {
