@@ -141,7 +141,9 @@ func TestAServerOverHTTP(t *testing.T) {
 		const token = "canary-5c1e77"
 		var forgotten, closed atomic.Bool
 		handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return fakeMCP() }, &options)
-		var r *trial
+		r := withServer(t, "{}",
+			`s__echo {"text":"`+token+`"}`, "bash echo yes >forget; echo GH is ${GH:-unset}", "s__echo {}", `s__echo {"text":"again"}`,
+			`s__big {"size":17000000}`, `s__echo {"text":"still"}`)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			switch {
 			case request.Header.Get("Authorization") != "Bearer "+token:
@@ -154,9 +156,7 @@ func TestAServerOverHTTP(t *testing.T) {
 			}
 		}))
 		t.Cleanup(server.Close)
-		r = withServer(t, fmt.Sprintf(`{"type": "http", "url": %q, "headers": {"Authorization": "Bearer ${GH}"}}`, server.URL),
-			`s__echo {"text":"`+token+`"}`, "bash echo yes >forget; echo GH is ${GH:-unset}", "s__echo {}", `s__echo {"text":"again"}`,
-			`s__big {"size":17000000}`, `s__echo {"text":"still"}`)
+		r.defineServer(fmt.Sprintf(`{"type": "http", "url": %q, "headers": {"Authorization": "Bearer ${GH}"}}`, server.URL))
 		r.launch("GH=wrong exec bot run start ./a/f go --script script.json")
 		if r.wantExit(4); !strings.Contains(r.stderr.String(), "401 Unauthorized") || r.runDir() != "" {
 			t.Errorf("a wrong token gave %q and the run %q", &r.stderr, r.runDir())

@@ -12,6 +12,7 @@ func TestFleet(t *testing.T) {
 	for name, play := range map[string]func(*testing.T){
 		"results":          resultsComeBackInPlace,
 		"own machine":      aWorkerUsesItsOwnMachine,
+		"mcp":              aWorkerStartsItsOwnServer,
 		"large":            largeThingsTravel,
 		"failures":         failuresCountAsTheyDoLocally,
 		"budget":           aBudgetHoldsAcrossWorkers,
