@@ -32,14 +32,6 @@ type journal struct {
 	writing, syncing, unsynced bool
 }
 
-// book is the journal's knowledge of one open record.
-type book struct {
-	parent    *book
-	seq       int64
-	usage     record.Usage
-	signalled bool
-}
-
 // batch is what gathers while the write before it is in flight.
 type batch struct {
 	entries []record.Entry
@@ -79,7 +71,7 @@ func (j *journal) append(m messages.Append) {
 	for _, fact := range m.Facts {
 		switch event := fact.(type) {
 		case *record.RunStart:
-			j.books[m.Run] = &book{parent: j.books[m.Parent]}
+			j.books[m.Run] = &book{parent: j.books[m.Parent], totalDue: record.SoFarEvery}
 			if m.Run == j.rootDir {
 				j.root = m.Ticket.From
 			}
@@ -115,9 +107,8 @@ func (j *journal) enter(run string, event record.Event) {
 	if b == nil {
 		return
 	}
+	b.account(event)
 	switch e := event.(type) {
-	case *record.Turn:
-		b.usage = b.usage.Plus(e.Usage)
 	case *record.StageEnd:
 		j.explain(run, e.Cause)
 	case *record.RunEnd:
@@ -125,7 +116,7 @@ func (j *journal) enter(run string, event record.Event) {
 		j.close(run, e)
 	}
 	b.seq++
-	*event.Head() = record.Header{TS: record.Stamp(time.Now()), Event: event.Kind(), Seq: b.seq}
+	*event.Head() = record.Header{TS: record.Stamp(time.Now()), Event: event.Kind(), Seq: b.seq, SoFar: b.soFar(event)}
 	j.next.entries = append(j.next.entries, record.Entry{Run: run, Event: event})
 }
 

@@ -22,6 +22,9 @@ type Header struct {
 	TS    string `json:"ts"`
 	Event string `json:"event"`
 	Seq   int64  `json:"seq"`
+	// SoFar is the use of a root run and its ended children. Some events have it,
+	// so that a large unfinished record can be summed up from its last lines.
+	SoFar *Usage `json:"usage_so_far,omitempty"`
 }
 
 // Head gives access to an event's header.

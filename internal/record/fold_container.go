@@ -109,7 +109,7 @@ func (f *Fold) endItem(e *ItemDone) error {
 	fanout.settle(item, e.Outcome, e.CarriedFrom)
 	item.Duration, item.Tokens, item.Cost, item.AssemblyHash = e.Duration, e.Tokens, e.Cost, e.AssemblyHash
 	if e.CarriedFrom == "" {
-		f.itemUsage = f.itemUsage.Plus(Usage{Tokens{Total: e.Tokens}, e.Cost})
+		f.itemUsage = f.itemUsage.Plus(Usage{Tokens: Tokens{Total: e.Tokens}, CostUSD: e.Cost})
 	}
 	return nil
 }

@@ -70,6 +70,7 @@ type Tokens struct {
 type Usage struct {
 	Tokens
 	CostUSD *float64 `json:"cost_usd,omitempty"`
+	Partial bool     `json:"partial,omitempty"` // some call's use is unknown
 }
 
 // Plus returns the sum of two usages.
@@ -79,6 +80,7 @@ func (u Usage) Plus(v Usage) Usage {
 	u.CacheRead += v.CacheRead
 	u.CacheWrite += v.CacheWrite
 	u.Total += v.Total
+	u.Partial = u.Partial || v.Partial
 	if v.CostUSD != nil {
 		u.CostUSD = new(u.Cost() + *v.CostUSD)
 	}

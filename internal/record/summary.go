@@ -70,7 +70,7 @@ func (s *Summary) Unsettled() bool { return s.End == nil || s.unanswered > 0 || 
 func (s *Summary) Usage() (total Usage, partial bool) {
 	partial = s.Unsettled()
 	if s.End != nil && s.End.Usage != (Usage{}) {
-		return s.End.Usage, partial
+		return s.End.Usage, partial || s.End.Usage.Partial
 	}
 	// Our own run_end, known by its seq, has the total even when that is zero.
 	return s.Own.Plus(s.itemUsage), partial || s.unsummed && s.End.Seq == 0

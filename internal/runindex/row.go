@@ -14,7 +14,7 @@ import (
 // quick whatever its runs hold. Beyond them it takes the first and last lines.
 const (
 	maxEndedBytes      = 1 << 20
-	maxUnfinishedBytes = 8 << 20 // higher, since no run_end has its tokens
+	maxUnfinishedBytes = 8 << 20 // higher, since its last lines lag behind its tokens
 )
 
 // Row is one run of a listing. What its record does not say is empty or nil.
@@ -73,10 +73,13 @@ func (row *Row) read(dir string, wanted func(*record.RunStart) bool) error {
 	if ours := start.Seq != 0; ours && info.Size() > maxEndedBytes {
 		if end := record.Ending(file, info.Size()); end != nil {
 			row.end(end)
-			row.use(end.Usage, end.Cause == record.Signalled || end.Cause == record.Fault) // which may abandon a call
+			row.use(end.Usage, end.Usage.Partial)
 			return nil
 		}
 		if info.Size() > maxUnfinishedBytes {
+			if used := record.SoFar(file, info.Size()); used != nil {
+				row.use(*used, true)
+			}
 			return nil
 		}
 	}

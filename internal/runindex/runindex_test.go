@@ -33,13 +33,17 @@ func TestALargeRecordIsSummedUpByItsEnds(t *testing.T) {
 	start := head + `"run_start","record":1,"assembly":"a"}` + "\n"
 	filler := strings.Repeat(head+`"novel","text":"`+strings.Repeat("x", 1<<20)+`"}`+"\n", 9)
 	end := head + `"run_end","exit":1,"cause":"refused","usage":{"total":7}}`
+	soFar := func(n string) string { return head + `"item_start","usage_so_far":{"total":` + n + "}}\n" }
 	for name, test := range map[string]struct {
 		content string
 		state   inspect.State
 		tokens  int64
+		partial bool
 	}{
-		"ended": {start + filler + end + "\n", inspect.Ended, 7},
-		"torn":  {start + filler + end, inspect.Incomplete, 0},
+		"ended": {start + filler + end + "\n", inspect.Ended, 7, false},
+		"short": {start + filler + strings.Replace(end, "7}", `7,"partial":true}`, 1) + "\n", inspect.Ended, 7, true},
+		"going": {start + filler + soFar("3") + soFar("5") + head + `"novel"}` + "\n" + strings.TrimSpace(soFar("6")), inspect.Incomplete, 5, true},
+		"torn":  {start + filler + end, inspect.Incomplete, 0, true},
 	} {
 		h := home.Home{Dir: t.TempDir()}
 		if err := os.MkdirAll(h.RunDir(name), 0o700); err != nil {
@@ -49,7 +53,7 @@ func TestALargeRecordIsSummedUpByItsEnds(t *testing.T) {
 			t.Fatal(err)
 		}
 		row := Summarize(h, name)
-		if row.State != test.state || row.Assembly != "a" || inspect.Value(row.Tokens) != test.tokens || row.Partial != (row.Tokens == nil) {
+		if row.State != test.state || row.Assembly != "a" || inspect.Value(row.Tokens) != test.tokens || row.Partial != test.partial {
 			t.Errorf("%s: got %+v", name, row)
 		}
 	}
