@@ -20,6 +20,8 @@ type FailureGroup struct {
 	Cause    record.Cause `json:"cause"`
 	Reason   string       `json:"reason"`
 	Examples []string     `json:"examples"` // ids of the first few
+
+	Members []*record.Item `json:"-"`
 }
 
 type failureKind struct {
@@ -27,10 +29,10 @@ type failureKind struct {
 	reason string
 }
 
-// groupFailures returns the largest groups, and the count of items in the rest.
+// GroupFailures returns the largest groups, and the count of items in the rest.
 // A reason that only one item has is compared without that item's particulars,
 // so that "a.pdf is empty" and "b.pdf is empty" meet.
-func groupFailures(fanouts []*record.Fanout) (groups []FailureGroup, omitted int) {
+func GroupFailures(fanouts ...*record.Fanout) (groups []FailureGroup, omitted int) {
 	var failed []*record.Item
 	verbatim := map[failureKind]int{}
 	for _, item := range itemsOf(fanouts) {
@@ -54,6 +56,7 @@ func groupFailures(fanouts []*record.Fanout) (groups []FailureGroup, omitted int
 			groups[place].Reason = kind.reason
 		}
 		group := &groups[place]
+		group.Members = append(group.Members, item)
 		if group.Count++; group.Count <= maxExamples {
 			group.Examples = append(group.Examples, item.Item)
 		}

@@ -87,7 +87,7 @@ func (r *Run) Items(query ItemQuery) (*ItemPage, error) {
 	for _, fanout := range fanouts {
 		page.Fanouts = append(page.Fanouts, r.fanoutRow(fanout))
 	}
-	page.Failures, page.FailuresOmitted = groupFailures(fanouts)
+	page.Failures, page.FailuresOmitted = GroupFailures(fanouts...)
 	if query.Limit == 0 && len(query.States) == 0 {
 		page.Items = slices.Grow(page.Items, len(fanouts[0].Items))
 	}

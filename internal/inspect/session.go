@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strconv"
@@ -62,26 +64,42 @@ func (r *Run) Session(name string, repeat, limit int, after string) (*Transcript
 		return nil, err
 	}
 	page := &Transcript{r.Name, Optional(r.Child), stage.Stage, Optional(stage.Repeat), []json.RawMessage{}, int(skip), ""}
-	lines := bufio.NewScanner(file)
+	size := 0
+	next, err := ScanSession(file, page.Skipped, func() bool { return len(page.Messages) == limit || size > maxPageBytes }, func(line []byte) bool {
+		page.Messages, size = append(page.Messages, bytes.Clone(line)), size+len(line)
+		return bytes.HasPrefix(line, []byte("{")) && utf8.Valid(line) && json.Valid(line)
+	})
+	if errors.Is(err, errNoMessage) {
+		return nil, failure.Integrity("record-invalid", "in %s, %w; --raw shows it as stored", file.Name(), err)
+	}
+	if next > 0 {
+		page.Next = cursor.Encode(listing, next)
+	}
+	return page, err
+}
+
+var errNoMessage = errors.New("is not a message")
+
+// ScanSession gives take the lines of a session after the first skip, until the
+// page is full. take reports whether its line is a message. next is the skip of
+// the next page, or 0 if there is none.
+func ScanSession(session io.Reader, skip int, full func() bool, take func(line []byte) bool) (next int, err error) {
+	lines := bufio.NewScanner(session)
 	lines.Buffer(nil, record.MaxLine+1)
 	lines.Split(wholeLines)
-	for number, size := 1, 0; lines.Scan(); number++ {
-		line := lines.Bytes()
+	for ; lines.Scan(); next++ {
 		switch {
-		case number <= page.Skipped:
-			continue
-		case len(page.Messages) == limit || size > maxPageBytes:
-			page.Next = cursor.Encode(listing, number-1)
-			return page, nil
-		case !bytes.HasPrefix(line, []byte("{")) || !utf8.Valid(line) || !json.Valid(line):
-			return nil, failure.Integrity("record-invalid", "line %d of %s is not a message; --raw shows it as stored", number, file.Name())
+		case next < skip:
+		case full():
+			return next, nil
+		case !take(lines.Bytes()):
+			return 0, fmt.Errorf("line %d %w", next+1, errNoMessage)
 		}
-		page.Messages, size = append(page.Messages, bytes.Clone(line)), size+len(line)
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return nil, failure.Integrity("record-invalid", "%s has a line over %s; --raw shows it as stored", file.Name(), text.Size(record.MaxLine))
+		return 0, fmt.Errorf("line %d is over %s, so it %w", next+1, text.Size(record.MaxLine), errNoMessage)
 	}
-	return page, lines.Err()
+	return 0, lines.Err()
 }
 
 // wholeLines drops a last line with no newline, which may be half written.

@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bot/internal/inspect"
 	"bot/internal/record"
 )
 
@@ -246,9 +247,8 @@ See it all: bot run view the-run
 	if got := new(plain).finish(tally, nil); got != want {
 		t.Errorf("got\n%s", got)
 	}
-	groups, _ := tally.Failures(tally.Fanouts[0])
-	if members := Members(tally.Fanouts[0], groups); len(members[0]) != 2 || members[0][0].Call != 4 || members[0][1].Call != 5 {
-		t.Errorf("the group holds %v", members)
+	if groups, _ := inspect.GroupFailures(tally.Fanouts...); len(groups[0].Members) != 2 || groups[0].Members[0].Call != 4 || groups[0].Members[1].Call != 5 {
+		t.Errorf("the group holds %v", groups[0].Members)
 	}
 }
 

@@ -3,6 +3,7 @@ package progress
 import (
 	"strings"
 
+	"bot/internal/inspect"
 	"bot/internal/readout"
 	"bot/internal/record"
 	"bot/internal/text"
@@ -19,7 +20,7 @@ func summary(t *Tally, separator string) (lines []line) {
 	if t.Start == nil {
 		return nil
 	}
-	took := spell(when(t.LastTS).Sub(when(t.Start.TS)))
+	took := readout.Duration(when(t.LastTS).Sub(when(t.Start.TS)))
 	verdict := say(bad, "Stopped without an ending after %s", took)
 	switch {
 	case t.End == nil:
@@ -36,13 +37,13 @@ func summary(t *Tally, separator string) (lines []line) {
 			lines = append(lines, line{say(neutral, "  %s had %s of %s done", fanout.Start.Stage,
 				readout.Number(fanout.Count(record.ItemPassed)), readout.Counted(len(fanout.Items), "item"))})
 		}
-		lines = append(lines, reasons(t, fanout)...)
+		lines = append(lines, reasons(fanout)...)
 	}
 	return append(lines, line{say(quiet, "See it all: bot run view %s", text.ShellWord(t.Start.Run))})
 }
 
-func reasons(t *Tally, fanout *record.Fanout) (lines []line) {
-	groups, _ := t.Failures(fanout)
+func reasons(fanout *record.Fanout) (lines []line) {
+	groups, _ := inspect.GroupFailures(fanout)
 	rest := fanout.Count(record.ItemFailed)
 	for _, group := range groups[:min(len(groups), summaryReasons)] {
 		rest -= group.Count

@@ -67,30 +67,12 @@ func label(stage string, repeat int) string {
 	return stage
 }
 
-// spell gives a duration no more digits than a glance takes in.
-func spell(d time.Duration) string {
-	switch d = max(d, 0); {
-	case d >= 10*time.Second:
-		d = d.Round(time.Second)
-	case d >= time.Second:
-		d = d.Round(100 * time.Millisecond)
-	}
-	return d.String()
-}
-
-func dollars(usd float64) string {
-	if usd > 0 && usd < 1 {
-		return fmt.Sprintf("$%.4f", usd)
-	}
-	return fmt.Sprintf("$%.2f", usd)
-}
-
 func spending(usage record.Usage) (facts line) {
 	if usage.Total > 0 {
 		facts = append(facts, say(neutral, "%s tokens", readout.Number(usage.Total)))
 	}
 	if usage.CostUSD != nil {
-		facts = append(facts, say(neutral, "%s", dollars(*usage.CostUSD)))
+		facts = append(facts, say(neutral, "%s", readout.Cost(usage.CostUSD)))
 	}
 	return facts
 }
@@ -138,13 +120,13 @@ func outlook(t *Tally, fanout *record.Fanout, now time.Time) line {
 	if left > time.Minute {
 		step = 10 * time.Second
 	}
-	return line{say(neutral, "about %s left", spell(max(left.Round(step), step)))}
+	return line{say(neutral, "about %s left", readout.Duration(max(left.Round(step), step)))}
 }
 
 // doing says what an unfinished stage is at.
 func doing(t *Tally, stage *record.Stage, now time.Time) line {
 	attempt := stage.Attempts[len(stage.Attempts)-1]
-	facts := line{say(quiet, "%s", spell(now.Sub(when(stage.Attempts[0].Start.TS)).Truncate(time.Second)))}
+	facts := line{say(quiet, "%s", readout.Duration(now.Sub(when(stage.Attempts[0].Start.TS)).Truncate(time.Second)))}
 	if len(stage.Attempts) > 1 {
 		facts = append(facts, say(held, "attempt %d", len(stage.Attempts)))
 	}
@@ -177,7 +159,7 @@ func underWay(t *Tally) (stages []*record.Stage, fanouts []*record.Fanout) {
 
 // totals says how long the run has taken and what it has spent.
 func totals(t *Tally, now time.Time) line {
-	facts := append(spending(t.Spent()), say(quiet, "%s so far", spell(now.Sub(when(t.Start.TS)).Truncate(time.Second))))
+	facts := append(spending(t.Spent()), say(quiet, "%s so far", readout.Duration(now.Sub(when(t.Start.TS)).Truncate(time.Second))))
 	return append(facts, holding(t)...)
 }
 
@@ -199,7 +181,7 @@ type milestone struct {
 func milestoneOf(t *Tally, event record.Event) (m milestone, ok bool) {
 	m.at = when(event.Head().TS)
 	ended := func(outcome record.Outcome, began string) {
-		m.mood, m.facts = good, line{say(quiet, "%s", spell(m.at.Sub(when(began))))}
+		m.mood, m.facts = good, line{say(quiet, "%s", readout.Duration(m.at.Sub(when(began))))}
 		if !outcome.OK() {
 			m.mood, m.facts = bad, append(line{say(bad, "%s", outcome.Cause)}, m.facts...)
 		}

@@ -17,7 +17,7 @@ func Items(w io.Writer, page *inspect.ItemPage) {
 		if f.Tokens > 0 {
 			tokens = Number(f.Tokens) + " tokens"
 		}
-		fmt.Fprintln(w, joined("  ", clip(f.Stage, maxCell), tally(f), "("+joined(", ", clip(result(f.State, f.Ending), maxCell), duration(f.Duration), tokens, cost(f.Cost))+")"))
+		fmt.Fprintln(w, joined("  ", clip(f.Stage, maxCell), tally(f), "("+joined(", ", clip(result(f.State, f.Ending), maxCell), duration(f.Duration), tokens, Cost(f.Cost))+")"))
 	}
 	if len(page.Failures) > 0 {
 		fmt.Fprintln(w)
@@ -52,7 +52,7 @@ func itemTable(page *inspect.ItemPage) *Table {
 		}
 		table.Row([]string{
 			item.Stage, item.Item, item.State, string(inspect.Value(item.Cause)),
-			duration(item.Duration), positive(item.Tokens), cost(item.Cost), reason,
+			duration(item.Duration), positive(item.Tokens), Cost(item.Cost), reason,
 		}[first:]...)
 	}
 	return table

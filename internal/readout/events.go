@@ -38,7 +38,7 @@ func describeWork(event record.Event) string {
 	case *record.ProviderStart:
 		return e.Provider + "/" + e.Model
 	case *record.Turn:
-		return joined(", ", Number(e.Total)+" tokens", cost(e.CostUSD), e.Stop)
+		return joined(", ", Number(e.Total)+" tokens", Cost(e.CostUSD), e.Stop)
 	case *record.ProviderRetry:
 		return joined(": ", fmt.Sprintf("retry %d in %s", e.Attempt, duration(&e.DelayMS)), e.Reason)
 	case *record.ToolCall:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"bot/internal/inspect"
@@ -111,16 +112,15 @@ func Counted(n int, noun string) string {
 	return Number(n) + " " + noun
 }
 
-// duration spells milliseconds to about three figures.
-func duration(ms *int64) string {
-	if ms == nil {
-		return ""
-	}
-	switch seconds := *ms / 1000; {
-	case *ms < 1000:
-		return fmt.Sprintf("%dms", *ms)
+// Duration spells a span to about three figures.
+func Duration(d time.Duration) string {
+	switch ms, seconds := d.Milliseconds(), int64(d/time.Second); {
+	case ms <= 0:
+		return "0s"
+	case ms < 1000:
+		return fmt.Sprintf("%dms", ms)
 	case seconds < 60:
-		return fmt.Sprintf("%d.%ds", seconds, *ms%1000/100)
+		return fmt.Sprintf("%gs", float64(ms/100)/10)
 	case seconds < 3600:
 		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
 	default:
@@ -128,7 +128,16 @@ func duration(ms *int64) string {
 	}
 }
 
-func cost(usd *float64) string {
+// duration is Duration for milliseconds that may be unknown.
+func duration(ms *int64) string {
+	if ms == nil {
+		return ""
+	}
+	return Duration(time.Duration(*ms) * time.Millisecond)
+}
+
+// Cost spells US dollars, or is empty if they are unknown.
+func Cost(usd *float64) string {
 	switch {
 	case usd == nil:
 		return ""

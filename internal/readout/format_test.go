@@ -3,6 +3,7 @@ package readout
 import (
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
@@ -22,10 +23,10 @@ func TestACellIsInertAndBounded(t *testing.T) {
 func TestFigures(t *testing.T) {
 	got := strings.Join([]string{
 		Number(999), Number(1234567), Number(-123456),
-		duration(new(int64(999))), duration(new(int64(59_999))), duration(new(int64(61_000))), duration(new(int64(7_380_000))),
-		cost(new(0.0)), cost(new(0.00002)), cost(new(0.0021)), cost(new(12.5)),
+		Duration(0), Duration(30 * time.Second), duration(new(int64(999))), duration(new(int64(59_999))), duration(new(int64(61_000))), duration(new(int64(7_380_000))),
+		Cost(new(0.0)), Cost(new(0.00002)), Cost(new(0.0021)), Cost(new(12.5)),
 	}, " ")
-	if want := "999 1,234,567 -123,456 999ms 59.9s 1m01s 2h03m $0.00 <$0.0001 $0.0021 $12.50"; got != want {
+	if want := "999 1,234,567 -123,456 0s 30s 999ms 59.9s 1m01s 2h03m $0.00 <$0.0001 $0.0021 $12.50"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

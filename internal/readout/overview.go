@@ -66,7 +66,7 @@ func facts(o *inspect.Overview) *Table {
 	table.Fact("Started", inspect.Value(o.StartedAt))
 	table.Fact("Duration", duration(o.Duration))
 	table.Fact("Tokens", tokens)
-	table.Fact("Cost", cost(o.Cost))
+	table.Fact("Cost", Cost(o.Cost))
 	table.Fact("Model", inspect.Value(o.ModelSource))
 	table.Fact("Workspace", inspect.Value(o.Workdir))
 	table.Fact("Directory", o.Directory)
@@ -83,7 +83,7 @@ func stages(o *inspect.Overview) *Table {
 	addFanouts := func(before func(inspect.FanoutRow) bool) {
 		for ; len(fanouts) > 0 && before(fanouts[0]); fanouts = fanouts[1:] {
 			f := fanouts[0]
-			table.Row(f.Stage, "1", result(f.State, f.Ending), duration(f.Duration), positive(f.Tokens), cost(f.Cost), tally(f))
+			table.Row(f.Stage, "1", result(f.State, f.Ending), duration(f.Duration), positive(f.Tokens), Cost(f.Cost), tally(f))
 		}
 	}
 	for _, row := range o.Stages {
@@ -91,7 +91,7 @@ func stages(o *inspect.Overview) *Table {
 			return cmp.Or(strings.Compare(f.StartedAt, row.StartedAt), strings.Compare(f.Stage, row.Stage)) < 0
 		})
 		table.Row(stageName(row.Place), positive(row.Retry), result(row.State, row.Ending), duration(row.Duration),
-			positive(row.Tokens), cost(row.Cost), stageNote(row))
+			positive(row.Tokens), Cost(row.Cost), stageNote(row))
 	}
 	addFanouts(func(inspect.FanoutRow) bool { return true })
 	return table

@@ -43,7 +43,7 @@ func runCell(row *runindex.Row, field string) string {
 	case field == "duration":
 		return duration(row.Duration)
 	case field == "cost":
-		return cost(row.Cost)
+		return Cost(row.Cost)
 	case field == "cause":
 		return string(row.Cause)
 	case field == "exit":

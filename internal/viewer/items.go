@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"bot/internal/inspect"
 	"bot/internal/progress"
 	"bot/internal/record"
 	"bot/internal/text"
@@ -69,11 +70,9 @@ func (s *subject) itemLog(fanout *record.Fanout) *itemLog {
 	}
 	if failed := fanout.Count(record.ItemFailed); failed != log.failed {
 		log.failed, log.failures = failed, nil
-		groups, _ := s.Failures(fanout)
-		for i, members := range progress.Members(fanout, groups) {
-			if len(members) > 0 {
-				log.failures = append(log.failures, failureGroup{groups[i].Cause, text.Prefix(groups[i].Reason, record.MaxReason), callsOf(members)})
-			}
+		groups, _ := inspect.GroupFailures(fanout)
+		for _, group := range groups {
+			log.failures = append(log.failures, failureGroup{group.Cause, text.Prefix(group.Reason, record.MaxReason), callsOf(group.Members)})
 		}
 	}
 	return log

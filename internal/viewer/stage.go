@@ -1,14 +1,15 @@
 package viewer
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 
 	"bot/internal/failure"
+	"bot/internal/inspect"
 	"bot/internal/record"
 	"bot/internal/text"
 	"bot/providers"
@@ -112,7 +113,7 @@ func (f folder) transcript(name string, from int) transcript {
 	source, err := f.open(name)
 	if err == nil {
 		defer source.Close()
-		err = page.read(bufio.NewScanner(source))
+		err = page.read(source)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		page.Problem = problem(err)
@@ -120,28 +121,21 @@ func (f folder) transcript(name string, from int) transcript {
 	return page
 }
 
-func (t *transcript) read(lines *bufio.Scanner) error {
-	lines.Buffer(nil, record.MaxLine)
-	lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) }) // a last line may be half written
-	for n, size := 0, 0; lines.Scan(); n++ {
-		if n < t.From {
-			continue
-		}
-		if len(t.Messages) == pageMessages || size >= pageBytes {
-			t.Next = n
-			return nil
-		}
+func (t *transcript) read(session io.Reader) (err error) {
+	size := 0
+	t.Next, err = inspect.ScanSession(session, t.From, func() bool { return len(t.Messages) == pageMessages || size >= pageBytes }, func(line []byte) bool {
 		var said providers.Message
-		if err := json.Unmarshal(lines.Bytes(), &said); err != nil {
-			return fmt.Errorf("line %d is not a message", n+1)
+		if json.Unmarshal(line, &said) != nil {
+			return false
 		}
 		shown := t.message(&said)
 		for _, p := range shown.Parts {
 			size += len(p.Text)
 		}
 		t.Messages = append(t.Messages, shown)
-	}
-	return lines.Err()
+		return true
+	})
+	return err
 }
 
 func (t *transcript) message(said *providers.Message) message {
