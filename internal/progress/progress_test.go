@@ -237,6 +237,18 @@ func TestPlainLinesComeNowAndThen(t *testing.T) {
 	}
 }
 
+func TestAChangeOfCourseIsTold(t *testing.T) {
+	s, event := midway(), &record.BudgetSpent{Budget: "max-cost", Reason: "the budget is spent"}
+	s.tell("", event)
+	m, _ := milestoneOf(s.tally(), event)
+	if got := new(plain).update(s.tally(), []milestone{m}, s.now); got != "[00:00:27] run: the budget is spent\n" {
+		t.Errorf("a log gets %q", got)
+	}
+	if got := screen(80, 24, true, false).history([]milestone{m}); got != "! run  the budget is spent\n" {
+		t.Errorf("a terminal gets %q", got)
+	}
+}
+
 func TestTheSummaryOfADeadRun(t *testing.T) {
 	tally := midway().tally()
 	want := `Stopped without an ending after 24s, 3,584 tokens, $3.50

@@ -3,10 +3,8 @@
 package progress
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
-	"time"
 
 	"bot/internal/record"
 )
@@ -18,11 +16,6 @@ type Tally struct {
 	waiting  map[string]bool   // stages with a provider_retry and no call since
 	children map[string]*Tally // by directory, relative to this record's
 	called   record.Usage      // of agents' subflow calls that have ended
-
-	stopping string        // why the run starts nothing more
-	fleet    string        // what its items wait for
-	paused   time.Time     // zero unless it is paused
-	rested   time.Duration // in pauses since the latest FANOUT began
 }
 
 func (t *Tally) add(event record.Event) error {
@@ -45,16 +38,6 @@ func (t *Tally) note(event record.Event) {
 		delete(t.waiting, e.Stage)
 	case *record.StageEnd:
 		delete(t.waiting, e.Stage)
-	case *record.Signal:
-		t.stopping = "stopping on " + e.Name
-	case *record.BudgetSpent:
-		t.stopping = "stopping at --" + e.Budget
-	case *record.FleetWait:
-		t.fleet = e.Reason
-	case *record.Steered:
-		t.steer(e)
-	case *record.FanoutStart:
-		t.rested = 0
 	case *record.ItemDone:
 		delete(t.children, e.ChildDir(e.Call))
 	case *record.SubflowCall:
@@ -63,25 +46,6 @@ func (t *Tally) note(event record.Event) {
 		}
 		delete(t.children, e.Child)
 	}
-}
-
-func (t *Tally) steer(e *record.Steered) {
-	switch {
-	case e.Action == "stop":
-		t.stopping = "stopping"
-	case e.Action == "pause":
-		t.paused = when(e.TS)
-	case e.Action == "unpause" && !t.paused.IsZero():
-		t.rested, t.paused = t.rested+when(e.TS).Sub(t.paused), time.Time{}
-	}
-}
-
-// Hold says why the run is starting nothing, or is empty.
-func (t *Tally) Hold() string {
-	if t.stopping == "" && !t.paused.IsZero() {
-		return "paused"
-	}
-	return cmp.Or(t.stopping, t.fleet)
 }
 
 func (t *Tally) adopt(dir string, child *Tally) {

@@ -88,10 +88,7 @@ func (d *terminal) history(news []milestone) string {
 		if m.mood == busy {
 			continue // the redrawn part names it
 		}
-		mark := d.passed
-		if m.mood == bad {
-			mark = d.failed
-		}
+		mark := map[mood]string{good: d.passed, bad: d.failed, held: "!"}[m.mood]
 		out.WriteString(d.paint(append(line{{mark, m.mood}, say(neutral, " %s  ", m.name)}, joined(m.facts, d.separator)...)) + "\n")
 	}
 	return out.String()

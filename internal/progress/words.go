@@ -107,7 +107,7 @@ func (t *Tally) TimeLeft(fanout *record.Fanout, now time.Time) (left time.Durati
 	}
 	halfway := float64(fanout.Count(record.ItemRunning)) / 2 // as the average running item is
 	share := (float64(fanout.Count(record.ItemPending)) + halfway) / (float64(ended) + halfway)
-	return time.Duration(min(share*float64(now.Sub(when(fanout.Start.TS))-t.rested), 1<<62)), true
+	return time.Duration(min(share*float64(now.Sub(when(fanout.Start.TS))-t.Rested()), 1<<62)), true
 }
 
 // outlook is the time left, no more exactly than it is known.
@@ -170,11 +170,12 @@ func holding(t *Tally) line {
 	return line{say(held, "%s", t.Hold())}
 }
 
-// milestone is a stage or FANOUT of the root run that began or ended.
+// milestone is a stage or FANOUT of the root run that began or ended, or a
+// change of course.
 type milestone struct {
 	at    time.Time
 	name  string
-	mood  mood // busy if it began
+	mood  mood // busy if it began, held for a change of course
 	facts line
 }
 
@@ -208,6 +209,10 @@ func milestoneOf(t *Tally, event record.Event) (m milestone, ok bool) {
 			ended(e.Outcome, fanout.Start.TS)
 			m.facts = append(m.facts, counts(fanout, 0)...)
 		}
+	case *record.Fallback:
+		m.name, m.mood, m.facts = label(e.Stage, e.Repeat), held, line{say(neutral, "%s", readout.Aside(e))}
+	case *record.BudgetSpent, *record.Steered:
+		m.name, m.mood, m.facts = "run", held, line{say(neutral, "%s", readout.Aside(e))}
 	default:
 		return m, false
 	}

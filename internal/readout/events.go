@@ -1,6 +1,7 @@
 package readout
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -19,11 +20,11 @@ func Event(w io.Writer, line record.Line) error {
 			where += fmt.Sprintf(" (try %d)", at.Retry)
 		}
 	}
-	what := describeWork(event) + describeFlow(event)
+	what := describeWork(event) + describeFlow(event) + describeAside(event)
 	if what == "" {
 		what = ownFields(line.Raw, where != "")
 	}
-	what = joined("  ", where, what)
+	what = joined("  ", where, strings.TrimSpace(what))
 	row := fmt.Sprintf("%s  %-14s  %s", event.Head().TS, clip(event.Kind(), 64), clip(what, maxCell))
 	_, err := fmt.Fprintln(w, strings.TrimRight(row, " "))
 	return err
@@ -87,9 +88,42 @@ func describeFlow(event record.Event) string {
 	case *record.ItemStart:
 		return e.Item
 	case *record.ItemDone:
+		if e.CarriedFrom != "" {
+			return e.Item + " carried from " + e.CarriedFrom
+		}
 		return e.Item + " " + outcome(e.Outcome)
 	case *record.FanoutDone:
 		return outcome(e.Outcome)
+	}
+	return ""
+}
+
+// Aside words, in one short line, an event that changed the course of the work.
+func Aside(event record.Event) string { return brief(describeAside(event)) }
+
+func describeAside(event record.Event) string {
+	switch e := event.(type) {
+	case *record.BudgetSpent:
+		return e.Reason
+	case *record.Steered:
+		done := map[string]string{"pause": "paused", "unpause": "unpaused", "stop": "told to stop", "tell": "a note for " + cmp.Or(e.Target, "every agent")}
+		return joined(": ", cmp.Or(done[e.Action], e.Action), e.Text)
+	case *record.NoteGiven:
+		return "the agent was told: " + e.Text
+	case *record.Compaction:
+		how := "shortened"
+		if e.Method == "summary" {
+			how = "summarized"
+		}
+		return fmt.Sprintf("%s the conversation from about %s tokens to %s", how, Number(e.TokensBefore), Number(e.TokensAfter))
+	case *record.Fallback:
+		return joined(": ", fmt.Sprintf("fell back from %s/%s to %s/%s", e.FromProvider, e.FromModel, e.Provider, e.Model), e.Reason)
+	case *record.Unreconciled:
+		return "abandoned work that would not stop; what it used is unknown"
+	case *record.FleetWait:
+		return cmp.Or(e.Reason, "no longer waiting")
+	case *record.FleetLoss:
+		return joined(", ", Number(e.Usage.Total)+" tokens", Cost(e.Usage.CostUSD)) + " went on work that no record holds"
 	}
 	return ""
 }
@@ -107,7 +141,7 @@ func exited(exit *int) string {
 func ownFields(raw []byte, placed bool) string {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(raw, &fields) // the reader has seen that it is an object
-	said := []string{"ts", "event", "seq"}
+	said := []string{"ts", "event", "seq", "usage_so_far"}
 	if placed {
 		said = append(said, "stage", "repeat", "retry")
 	}

@@ -17,6 +17,7 @@ import (
 // of a valid record. Its zero value is ready for a record's first event.
 type Fold struct {
 	Summary
+	holds
 	stages  map[place]*Stage
 	fanouts map[place]*Fanout
 	ended   map[place]bool // containers
@@ -83,6 +84,7 @@ func (f *Fold) Add(event Event) error {
 	if err := f.add(event); err != nil {
 		return invalid(f.Events+1, Inconsistent, fmt.Sprintf("is a %s that %v", event.Kind(), err))
 	}
+	f.note(event)
 	f.Events++
 	f.LastTS = event.Head().TS
 	return nil

@@ -71,6 +71,8 @@ func (f *Fold) work(at At, event Event) error {
 		attempt.Retries++
 	case *ToolCall:
 		attempt.Decisions = append(attempt.Decisions, e)
+	case *Compaction, *Fallback, *NoteGiven:
+		attempt.Asides = append(attempt.Asides, e)
 	case *Check:
 		attempt.Checks = append(attempt.Checks, e)
 	case *Hook:

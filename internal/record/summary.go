@@ -40,6 +40,7 @@ type Attempt struct {
 	Checks    []*Check
 	Hooks     []*Hook
 	Decisions []*ToolCall
+	Asides    []Event // *Compaction, *Fallback and *NoteGiven, in order
 	Turns     int
 	Retries   int // of model calls
 	Usage     Usage

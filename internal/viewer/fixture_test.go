@@ -77,6 +77,7 @@ func (f *fixture) begin(child, said string) {
 		&record.RunStart{Record: record.Version, Run: f.Name, Assembly: "review", Flow: "all", Request: record.Request{Ref: f.file(child, "request.txt", "request "+said)}},
 		&record.StageStart{At: writing, Session: dir + "/" + record.SessionFile},
 		&record.Turn{At: writing, Usage: record.Usage{Tokens: record.Tokens{Total: 100}, CostUSD: new(0.25)}},
+		&record.Fallback{At: writing, FromProvider: "p", FromModel: "a", Provider: "q", Model: "b"},
 		&record.Check{At: writing, Check: "gate", Exit: new(0), Capture: capture.Path},
 		&record.StageEnd{At: writing, Outcome: passed, Output: &output, Sealed: new(true), Judged: new(true)})
 }

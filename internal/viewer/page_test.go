@@ -64,7 +64,7 @@ func explore(b *browser, address string) {
 	b.see("#fanouts", "2 of 4 items match")
 	b.click(".grid canvas")
 	b.see("#overview", itemID(3), "refused at 01-write: "+shownHostile)
-	b.see("#stage", "message "+shownHostile)
+	b.see("#stage", "message "+shownHostile, "Fell back from p/a to q/b")
 	for tab, want := range map[string]string{"prompt": "system ", "checks": "gate ", "output": "output "} {
 		b.click(`.tabs a[href$="` + tab + `"]`)
 		b.see("#stage", want+shownHostile)

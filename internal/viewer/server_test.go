@@ -189,7 +189,7 @@ func TestADamagedRecordIsAnErrorAndNoAnswer(t *testing.T) {
 	_, err = files.Append(path, []byte("\n"))
 	f.check(err)
 	for range 2 {
-		if got := fetch[errorDocument](f, address+"run"); got.Cause != "record-invalid" || !strings.Contains(got.Error, "line 6 ") {
+		if got := fetch[errorDocument](f, address+"run"); got.Cause != "record-invalid" || !strings.Contains(got.Error, "line 7 ") {
 			t.Errorf("served: %+v", got)
 		}
 	}

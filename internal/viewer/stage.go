@@ -10,6 +10,7 @@ import (
 
 	"bot/internal/failure"
 	"bot/internal/inspect"
+	"bot/internal/readout"
 	"bot/internal/record"
 	"bot/internal/text"
 	"bot/providers"
@@ -24,6 +25,7 @@ const (
 // stageDocument is everything of one repeat of a stage.
 type stageDocument struct {
 	Options    []record.Option   `json:"options"`
+	Asides     []string          `json:"asides,omitempty"`
 	System     *file             `json:"system,omitempty"`
 	FirstTurn  *file             `json:"firstTurn,omitempty"`
 	Attempts   []attemptDocument `json:"attempts"`
@@ -80,6 +82,9 @@ func (s *subject) stageDocument(name string, repeat, from int) (*stageDocument, 
 	for _, attempt := range stage.Attempts {
 		d.Options = append(d.Options[:0], attempt.Start.Options...)
 		d.Attempts = append(d.Attempts, attemptDocument{s.results(attempt), attempt.Decisions})
+		for _, aside := range attempt.Asides {
+			d.Asides = append(d.Asides, readout.Aside(aside))
+		}
 	}
 	switch {
 	case stage.Carried != nil:

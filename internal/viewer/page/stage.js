@@ -12,6 +12,7 @@ function stagePanel(run, stage, detail, place) {
         el("a.close.push", { href: link({ child: run.child, stage: "" }), "aria-label": "Close" }, "×")),
       el("p.soft", facts(option("model"), stageFacts(stage, run)))),
     stage.ending?.reason && el(`p.notice.${state}`, stage.ending.reason.trim()),
+    usable && detail.asides && el(".stack.tight", detail.asides.map((aside) => el("p.soft", capital(aside)))),
     el("nav.tabs", Object.keys(TABS).map((name) =>
       el("a", { href: stageLink(run, stage, { tab: name }), "aria-current": name === tab }, capital(name)))),
     usable ? TABS[tab](detail, (from) => stageLink(run, stage, { tab, from })) : trouble("This stage", detail));
