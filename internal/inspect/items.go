@@ -154,10 +154,10 @@ func (r *Run) itemState(item *record.Item) record.ItemState {
 }
 
 func (r *Run) itemRow(fanout *record.Fanout, item *record.Item) ItemRow {
-	state := r.itemState(item)
+	state, used := r.itemState(item), r.itemUsage(fanout, item)
 	row := ItemRow{
 		Stage: fanout.Start.Stage, Item: item.Item, Call: item.Call, State: state.String(), Ending: endingOf(item.Outcome),
-		Tokens: item.Tokens, Cost: item.Cost, CarriedFrom: Optional(item.CarriedFrom),
+		Tokens: used.Total, Cost: used.CostUSD, CarriedFrom: Optional(item.CarriedFrom),
 	}
 	switch {
 	case state == record.ItemRunning:
@@ -202,7 +202,7 @@ func (r *Run) fanoutRow(fanout *record.Fanout) FanoutRow {
 		item := &fanout.Items[i]
 		row.Counts[r.itemState(item).String()]++
 		if item.CarriedFrom == "" {
-			used = used.Plus(record.Usage{Tokens: record.Tokens{Total: item.Tokens}, CostUSD: item.Cost})
+			used = used.Plus(r.itemUsage(fanout, item))
 		}
 	}
 	row.Tokens, row.Cost = used.Total, used.CostUSD

@@ -12,6 +12,7 @@ import (
 	"bot/internal/failure"
 	"bot/internal/home"
 	"bot/internal/record"
+	"bot/internal/text"
 )
 
 // State is how a run stands.
@@ -70,6 +71,7 @@ type Run struct {
 
 	home       home.Home
 	unfinished State
+	inFlight   map[string]record.Usage // by directory; read once, so that every figure agrees
 }
 
 // Open reads the run meant by a name, a prefix or `last`; or, if child is not
@@ -83,7 +85,7 @@ func Open(h home.Home, asked, child string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := (&Run{Name: name, home: h, unfinished: unfinished}).load("")
+	run, err := (&Run{Name: name, home: h, unfinished: unfinished, inFlight: map[string]record.Usage{}}).load("")
 	for rest := strings.TrimRight(strings.TrimPrefix(child, "./"), "/"); err == nil && child != ""; child = rest {
 		var dir string
 		if dir, rest, err = run.findChild(rest); err == nil {
@@ -139,6 +141,41 @@ func (r *Run) Title() string {
 		return "the run " + r.Name
 	}
 	return "the child " + r.Child + " of " + r.Name
+}
+
+// usage is FamilyUsage with the items that have not ended.
+func (r *Run) usage() (total record.Usage, partial bool) {
+	total, partial = FamilyUsage(r.Dir(), r.Child, r.Fold)
+	for fanout, item := range itemsOf(r.Fanouts) {
+		if item.State == record.ItemRunning && !r.Complete() && r.Start.Seq != 0 {
+			total = total.Plus(r.itemUsage(fanout, item))
+		}
+	}
+	return total, partial
+}
+
+// itemUsage asks the item's own record if its parent has no total for it yet.
+func (r *Run) itemUsage(fanout *record.Fanout, item *record.Item) record.Usage {
+	if item.State != record.ItemRunning {
+		return record.Usage{Tokens: record.Tokens{Total: item.Tokens}, CostUSD: item.Cost}
+	}
+	dir := fanout.Dir(item)
+	used, known := r.inFlight[r.path(dir)]
+	if !known {
+		child, _ := r.load(dir) // one that cannot be read counts as far as it can
+		used, _ = child.usage()
+		r.inFlight[r.path(dir)] = used
+	}
+	return used
+}
+
+// Command is the command line that gives another reading of this run.
+func Command(verb, run, child string, args ...string) string {
+	words := append([]string{"bot run", verb, text.ShellWord(run)}, args...)
+	if child != "" {
+		words = append(words, "--child", text.ShellWord(child))
+	}
+	return strings.Join(words, " ")
 }
 
 // FamilyUsage is what the run in a directory and all beneath it used, given its

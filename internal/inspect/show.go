@@ -18,6 +18,7 @@ type Overview struct {
 	Run           string  `json:"run"`
 	Child         *string `json:"child"`
 	State         State   `json:"state"`
+	Hold          *string `json:"hold"` // why a live run starts nothing
 	Assembly      *string `json:"assembly"`
 	AssemblyHash  *string `json:"assemblyHash"`
 	Flow          *string `json:"flow"`
@@ -84,7 +85,7 @@ type SubflowRow struct {
 
 // Overview sums the run up.
 func (r *Run) Overview() *Overview {
-	usage, partial := FamilyUsage(r.Dir(), r.Child, r.Fold)
+	usage, partial := r.usage()
 	o := &Overview{
 		Run: r.Name, Child: Optional(r.Child), State: r.State(), Directory: filepath.Join(r.Dir(), r.Child),
 		Tokens: usage.Total, TokensStatus: TokensStatus(partial), Cost: usage.CostUSD,
@@ -94,6 +95,9 @@ func (r *Run) Overview() *Overview {
 		o.Assembly, o.AssemblyHash, o.Flow = Optional(start.Assembly), Optional(start.AssemblyHash), Optional(start.Flow)
 		o.Workdir, o.Correlation, o.ContinuedFrom = Optional(start.Workdir), Optional(start.Correlation), Optional(start.ContinuedFrom)
 		o.ModelSource, o.StartedAt, o.Duration = Optional(start.ModelSource), &start.TS, Elapsed(start.TS, r.now())
+	}
+	if r.State() == Running {
+		o.Hold = Optional(r.Hold())
 	}
 	if end := r.End; end != nil {
 		o.EndedAt, o.Ending = &end.TS, endingOf(end.Outcome)

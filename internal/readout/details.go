@@ -33,6 +33,8 @@ func Items(w io.Writer, page *inspect.ItemPage) {
 	if len(page.Items) > 0 {
 		fmt.Fprintln(w)
 		itemTable(page).Print(w)
+	} else if page.Matched == 0 {
+		fmt.Fprintln(w, "\nNo item matches.")
 	}
 	if export := page.Outputs; export != nil {
 		fmt.Fprintf(w, "\nCopied %s to %s.\n", Counted(export.Copied, "verified output"), text.Inert(export.Directory))

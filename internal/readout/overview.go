@@ -40,12 +40,15 @@ func Overview(w io.Writer, o *inspect.Overview) {
 		subflows(calls).Print(w)
 	}
 	if items > maxItemRows {
-		fmt.Fprintf(w, "\n`bot run items %s` lists the %s.\n", text.Inert(o.Run), Counted(items, "item"))
+		fmt.Fprintf(w, "\n`%s` lists the %s.\n", text.Inert(inspect.Command("items", o.Run, inspect.Value(o.Child))), Counted(items, "item"))
+	}
+	if o.State == inspect.Crashed {
+		fmt.Fprintf(w, "\nThe run's process is gone. `%s` continues it.\n", text.Inert(inspect.Command("resume", o.Run, "")))
 	}
 }
 
 func facts(o *inspect.Overview) *Table {
-	state, tokens := string(o.State), Number(o.Tokens)
+	state, tokens := joined(": ", string(o.State), inspect.Value(o.Hold)), Number(o.Tokens)
 	if o.Cause != nil {
 		state += fmt.Sprintf(": %s (exit %d)", *o.Cause, *o.Exit)
 	}

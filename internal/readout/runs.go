@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"bot/internal/inspect"
 	"bot/internal/prune"
+	"bot/internal/record"
 	"bot/internal/runindex"
 	"bot/internal/search"
 	"bot/internal/text"
@@ -40,6 +42,8 @@ func Runs(w io.Writer, rows []runindex.Row, fields []string) {
 
 func runCell(row *runindex.Row, field string) string {
 	switch {
+	case field == "duration" && row.State == inspect.Running:
+		return duration(inspect.Elapsed(row.StartedAt, record.Stamp(time.Now())))
 	case field == "duration":
 		return duration(row.Duration)
 	case field == "cost":
