@@ -63,7 +63,8 @@ succeeded may need its work.`,
 			Kept    []prune.Kept          `json:"kept"`
 			Scratch []string              `json:"scratch"`
 			Handles []string              `json:"handles"`
-		}{*yes, runindex.Project(plan.Runs, runindex.Fields()), plan.Kept, plan.Scratch, plan.Handles}
+			Sockets []string              `json:"sockets"`
+		}{*yes, runindex.Project(plan.Runs, runindex.Fields()), plan.Kept, plan.Scratch, plan.Handles, plan.Sockets}
 		return answer(cmd, data, func(w io.Writer) { readout.Pruned(w, plan, *yes) })
 	}
 	return cmd

@@ -32,6 +32,7 @@ type Plan struct {
 	Kept    []Kept
 	Scratch []string // of Runs, and of runs that are already gone
 	Handles []string // $TMP links of runs that are not at work
+	Sockets []string // by which those runs were steered
 
 	home home.Home
 }
@@ -80,6 +81,7 @@ func Make(h home.Home, rules Rules) (*Plan, error) {
 	}
 	slices.Sort(plan.Scratch)
 	plan.Handles = append(plan.Handles, staleHandles(h, handles)...)
+	plan.Sockets = staleSockets(h)
 	return plan, nil
 }
 
@@ -176,7 +178,7 @@ func (p *Plan) Apply() error {
 		}
 	}
 	var failed error
-	for _, path := range slices.Concat(p.Handles, p.Scratch, p.home.Retired()) {
+	for _, path := range slices.Concat(p.Handles, p.Sockets, p.Scratch, p.home.Retired()) {
 		if err := files.Remove(path); failed == nil && err != nil && !errors.Is(err, fs.ErrNotExist) {
 			failed = failure.Filesystem("the runs are out of the home, but not all of their files could be deleted: %w", err)
 		}

@@ -96,7 +96,7 @@ func Pruned(w io.Writer, plan *prune.Plan, applied bool) {
 		}
 		return Counted(n, noun)
 	}
-	what := joined(", ", some(len(plan.Runs), "run"), some(len(plan.Scratch), "scratch folder"), some(len(plan.Handles), "stale $TMP link"))
+	what := joined(", ", some(len(plan.Runs), "run"), some(len(plan.Scratch), "scratch folder"), some(len(plan.Handles), "stale $TMP link"), some(len(plan.Sockets), "stale socket"))
 	switch {
 	case what == "":
 		fmt.Fprintln(w, "Nothing to remove.")
