@@ -95,7 +95,7 @@ func newLink(broker string) (*link, error) {
 func (l *link) url() string { return "nats://" + l.Addr().String() }
 
 func (l *link) carry(client net.Conn, address string) {
-	defer client.Close() //nolint:errcheck // it may be cut already
+	defer client.Close()
 	if down, _ := l.state(); down {
 		return
 	}
@@ -103,7 +103,7 @@ func (l *link) carry(client net.Conn, address string) {
 	if err != nil {
 		return
 	}
-	defer broker.Close() //nolint:errcheck // it may be cut already
+	defer broker.Close()
 	l.mu.Lock()
 	l.open[client] = true
 	l.mu.Unlock()

@@ -15,7 +15,7 @@ import (
 	"bot/soak/rig"
 )
 
-// binary is the bot under test.
+// binary is the bot under test. With GOFLAGS=-race it has the race detector.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -50,6 +50,9 @@ func bare(t *testing.T, assembly rig.Files, config model.Config) scene {
 		s.touch("go")
 		y.stopAll()
 		for _, c := range y.started {
+			if printed := c.printed("err"); strings.Contains(printed, "DATA RACE") || strings.Contains(printed, "panic: ") {
+				t.Errorf("%s crashed", c.log)
+			}
 			if t.Failed() && !strings.Contains(c.log, "broker") {
 				t.Logf("%s:\n%s", c.log, c.printed("err"))
 			}

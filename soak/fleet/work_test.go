@@ -27,8 +27,13 @@ func resultsComeBackInPlace(t *testing.T) {
 		t.Errorf("the status is %s", status)
 	}
 	s.ends(s.bot("fleet", "status", "--fleet", s.url()), 0, `serving +[23]/3(?s:.*)live +0 +5`)
+	s.ends(s.bot("run", "show", "last"), 0, "running")
+	s.ends(s.bot("run", "items", "last"), 0, "n000005 +running")
+	watch := s.bot("run", "watch", "last")
 	s.touch("go")
 	s.finishes(run, 12)
+	s.ends(watch, 0, "12")
+	s.ends(s.bot("run", "search", "n000012"), 0, "n000012")
 	s.served(24)
 	if start := eventsOf(s.itemDir(12), "run_start"); len(start) != 1 || start[0].Worker == "" {
 		t.Errorf("the child's record starts with %+v", start)
