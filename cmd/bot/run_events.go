@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"bot/internal/cli"
+	"bot/internal/failure"
 	"bot/internal/inspect"
 	"bot/internal/readout"
 	"bot/internal/record"
@@ -27,6 +28,9 @@ func runEventsCommand() *cobra.Command {
 			run, err := openRun(cmd, args[0])
 			if err != nil {
 				return err
+			}
+			if run.Events == 0 {
+				return failure.NotFound("selection-empty", "%s has recorded no event", run.Title())
 			}
 			out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 			if cli.JSON(cmd) {

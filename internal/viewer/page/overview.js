@@ -37,7 +37,7 @@ function figures(run) {
   const total = sum((f) => f.total), done = sum((f) => f.items.counts.done), failed = sum((f) => f.items.counts.failed);
   const left = Math.max(0, ...run.fanouts.map((f) => f.left ?? 0));
   const { usage } = run, priced = usage.cost_usd != null;
-  const bound = run.live ? "so far" : run.partial && "at least; some use went unrecorded";
+  const bound = run.live ? "so far" : run.partial && "at least; some use may be unrecorded";
   const kinds = [["in", usage.input], ["out", usage.output], ["cached", usage.cache_read + usage.cache_write]];
   return [
     total > 0 && figure("Items done", count(done), facts(`of ${count(total)}`, failed > 0 && `${count(failed)} failed`)),
