@@ -89,7 +89,7 @@ func (c *itemCarrier) copyFirstSound(ctx context.Context) (resume.Carried, error
 }
 
 func (c *itemCarrier) Settle(ending messages.Ending) {
-	done := messages.Done{Ending: ending}
+	done := messages.Done{Ending: ending, Change: c.carried.Change}
 	if c.carried.From != "" {
 		done.Outputs = []record.Artifact{c.carried.Output}
 		done.Carried = messages.Provenance{From: c.carried.From, AssemblyHash: c.carried.AssemblyHash}

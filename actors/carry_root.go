@@ -94,5 +94,5 @@ func (r *run) rootStepDone(done messages.Done) {
 		r.finish(done)
 		return
 	}
-	r.rootStep(done.Outputs)
+	r.saveTree(r.flow.Steps[r.course.Steps-1].Info().ID, func() { r.rootStep(done.Outputs) })
 }

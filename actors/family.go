@@ -40,14 +40,15 @@ type Setup struct {
 	IDFile  string
 	Resume  *resume.Plan // nil unless it continues a donor
 
-	Models  func(assembly.Options) []providers.Source // the chosen one, then its fallbacks
-	Environ []string                                  // the caller's, already scrubbed
-	Masker  *secrets.Masker
-	Spawner *process.Spawner
-	Servers *mcp.Servers // nil if no agent lists any
-	Places  Places
-	Fanout  FanoutRules
-	Fleet   *Fleet // nil runs every item here
+	Models    func(assembly.Options) []providers.Source // the chosen one, then its fallbacks
+	Environ   []string                                  // the caller's, already scrubbed
+	Masker    *secrets.Masker
+	Spawner   *process.Spawner
+	Servers   *mcp.Servers // nil if no agent lists any
+	Places    Places
+	Fanout    FanoutRules
+	Worktrees *Worktrees // nil works in the workspace itself
+	Fleet     *Fleet     // nil runs every item here
 
 	Budget    budget.Limits
 	SpendDir  string          // the home's daybook
@@ -97,6 +98,7 @@ type Result struct {
 	Ending   messages.Ending
 	Output   *record.Artifact
 	Progress Progress
+	Change   *record.Change // of its worktree
 }
 
 // Execute runs a root run to its end. Signals reach it as messages.
@@ -106,7 +108,7 @@ func Execute(system *supervision.System, signals *supervision.Signals, setup *Se
 	lost := f.startServices(system)
 
 	workdir, ended := f.Plan.Workdir, make(chan messages.Done, 1)
-	root := newRun(frame{family: f, dir: f.Dir, flow: f.Plan.Entry, depth: assembly.RootDepth, workspace: workdir, workdir: workdir}, f.Start, f.Request)
+	root := newRun(frame{family: f, dir: f.Dir, flow: f.Plan.Entry, depth: assembly.RootDepth, workspace: workdir, workdir: workdir}.inOwnTree(), f.Start, f.Request)
 	pid := system.Start(root, func(done messages.Done) { ended <- done })
 	signals.Forward(system, pid)
 	halt := func(err error) { system.Send(pid, messages.Halt{Ending: messages.Faulted(err).ForTheRun()}) }
@@ -125,7 +127,7 @@ func Execute(system *supervision.System, signals *supervision.Signals, setup *Se
 }
 
 func (r *run) result(done messages.Done) Result {
-	result := Result{End: done.End, Ending: done.Ending, Progress: r.course.Progress}
+	result := Result{End: done.End, Ending: done.Ending, Progress: r.course.Progress, Change: done.Change}
 	if r.opened {
 		result.Start = r.start
 	}

@@ -27,6 +27,7 @@ type fanout struct {
 	at      record.At
 	subflow *assembly.Flow
 	width   int
+	base    string  // the commit that items start from, until they are merged
 	ledger  *ledger // nil until the list is accepted
 
 	offered, copying    int // the carriers' place in the list, and how many are at work
@@ -58,7 +59,7 @@ func (f *fanout) Start() {
 		}
 		f.proceed(messages.Append{Start: start, Purpose: messages.Spending}, func() {
 			f.ledger = book
-			f.carry()
+			f.branchOut(f.carry)
 		})
 	})
 }
@@ -97,7 +98,7 @@ func (f *fanout) waiting() int { return len(f.ledger.items) - f.ledger.carried -
 
 // runner gives the actor that does an item's work. Its Done is that of a run.
 func (f *fanout) runner(i int, asked []byte) supervision.Behavior {
-	return f.placed(f.childRun(f.subflow, f.at, i+1, f.workdir, request{bytes: asked, ext: ".json"}))
+	return f.placed(f.apart(i, f.childRun(f.subflow, f.at, i+1, f.workdir, request{bytes: asked, ext: ".json"})))
 }
 
 func (f *fanout) launch(i int) {
@@ -149,6 +150,9 @@ func (f *fanout) itemDone(i int, took time.Duration, done messages.Done) {
 
 // rows gives the subflow_call events whose turn in id order has come; at the end, all that remain.
 func (f *fanout) rows(all bool) (events []record.Event) {
+	if f.unmerged() && !all {
+		return nil
+	}
 	depth := f.depth.Call(f.flow, f.subflow).Number()
 	for i, entry := range f.ledger.due(all) {
 		row := &record.SubflowCall{
@@ -181,6 +185,10 @@ func (f *fanout) conclude() {
 	if left := f.waiting(); left > 0 {
 		f.End(messages.Failed(record.Exhausted, fmt.Sprintf("the trial of --try-items %d is over: %d passed, %d failed and %d have yet to run; a resume carries the finished ones",
 			f.Fanout.TryItems, f.launched-f.ledger.failed, f.ledger.failed, left)))
+		return
+	}
+	if f.unmerged() {
+		f.merge(f.conclude)
 		return
 	}
 	if ending, item := f.ledger.verdict(); !ending.OK() {

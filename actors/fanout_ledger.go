@@ -30,6 +30,7 @@ type ledgerEntry struct {
 	started        bool // here or in a donor
 	carriedFrom    string
 	output         record.Artifact
+	change         *record.Change
 }
 
 func newLedger(items []manifest.Item, maxFailed int) *ledger {
@@ -59,7 +60,7 @@ func (l *ledger) begin(i int) []byte {
 
 func (l *ledger) end(i int, done messages.Done) {
 	entry := &l.items[i]
-	entry.Outcome = done.Outcome
+	entry.Outcome, entry.change = done.Outcome, done.Change
 	l.inFlight--
 	if done.OK() {
 		entry.output, l.streak = done.Outputs[0].Named(entry.ID), 0
@@ -74,6 +75,7 @@ func (l *ledger) carry(i int, done messages.Done) {
 	entry := &l.items[i]
 	entry.Request, entry.started, entry.carriedFrom = nil, true, done.Carried.From
 	entry.Outcome, entry.output = done.Outcome, done.Outputs[0].Named(entry.ID)
+	entry.change = done.Change
 	l.carried++
 }
 

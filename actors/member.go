@@ -10,6 +10,7 @@ import (
 	"bot/internal/record"
 	"bot/internal/scratch"
 	"bot/internal/text"
+	"bot/internal/worktree"
 	"bot/messages"
 	"bot/supervision"
 )
@@ -20,9 +21,10 @@ type frame struct {
 	dir       string // the run directory
 	flow      *assembly.Flow
 	depth     assembly.Depth
-	workspace string       // the base of authored workdirs
-	workdir   string       // $PWD of a stage that names none
-	sharedTmp *scratch.Tmp // under `tmp: flow`
+	workspace string         // the base of authored workdirs
+	workdir   string         // $PWD of a stage that names none
+	tree      *worktree.Tree // that holds the workspace, if any
+	sharedTmp *scratch.Tmp   // under `tmp: flow`
 }
 
 func (f *frame) isRoot() bool { return f.dir == f.Dir }

@@ -32,6 +32,8 @@ type run struct {
 	foregone *messages.Ending
 
 	opened  bool
+	planted bool // its own worktree is ready
+	change  *record.Change
 	course  course // a root's
 	outputs []record.Artifact
 }
@@ -51,8 +53,9 @@ func (f *frame) childRun(flow *assembly.Flow, at record.At, call int, workdir st
 	start := f.Start
 	start.Run, start.Request.Via = strconv.Itoa(call), "subflow"
 	start.ContinuedFrom, start.Correlation, start.Slots, start.Flags, start.Redo = "", "", nil, nil, nil
+	start.Worktree = nil
 	child := newRun(
-		frame{family: f.family, dir: dir, flow: flow, depth: f.depth.Call(f.flow, flow), workspace: f.workspace, workdir: workdir},
+		frame{family: f.family, dir: dir, flow: flow, depth: f.depth.Call(f.flow, flow), workspace: f.workspace, workdir: workdir, tree: f.tree},
 		start, record.Artifact{Name: "request", Ext: asked.ext, Path: dir + "/request" + asked.ext, SHA256: digest.SHA256, Bytes: digest.Bytes})
 	child.parent, child.content = f.dir, asked.bytes
 	return child
@@ -101,10 +104,10 @@ func (r *run) begin() {
 		return
 	}
 	if r.sharedTmp == nil {
-		r.runSteps()
+		r.openTree(r.runSteps)
 		return
 	}
-	r.step(r.sharedTmp.Create, r.runSteps)
+	r.step(r.sharedTmp.Create, func() { r.openTree(r.runSteps) })
 }
 
 func (r *run) runSteps() {
@@ -143,6 +146,10 @@ func (r *run) Settle(ending messages.Ending) {
 		r.Report(messages.Done{Ending: ending})
 		return
 	}
+	r.closeTree(ending, r.closeTmp)
+}
+
+func (r *run) closeTmp(ending messages.Ending) {
 	if r.sharedTmp == nil {
 		r.closeProcesses(ending)
 		return
@@ -178,7 +185,7 @@ func (r *run) closeProcesses(ending messages.Ending) {
 func (r *run) close(ending messages.Ending) {
 	end := &record.RunEnd{At: ending.At, Outcome: ending.Outcome}
 	r.write(messages.Append{Facts: []record.Event{end}}, func(permit messages.Permit) {
-		done := messages.Done{Ending: ending, End: permit.End}
+		done := messages.Done{Ending: ending, End: permit.End, Change: r.change}
 		switch {
 		case permit.Refusal != nil:
 			done.Ending = *permit.Refusal

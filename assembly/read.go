@@ -132,19 +132,23 @@ func (r *reader) assemblyFlow(flows map[string]*Flow) *Flow {
 }
 
 func (r *reader) checkWorkdirs() {
-	exists := map[string]bool{"": true}
-	for _, flow := range r.plan.Flows {
+	for _, stage := range r.plan.StagesWithWorkdirs() {
+		if dir := filepath.Join(r.plan.Workdir, stage.Workdir); !isFolder(dir) {
+			r.refuse(PathMissing, stage.Workdir, "Create the folder %s, the workdir of %s, or choose another workspace with --in.", dir, stage.Document)
+		}
+	}
+}
+
+// StagesWithWorkdirs gives the stages that run here and name a workdir.
+func (p *Plan) StagesWithWorkdirs() (stages []*Stage) {
+	for _, flow := range p.Flows {
 		for node := range flow.Steps.Nodes() {
-			stage, ok := node.(*Stage)
-			if !ok || !r.plan.runsHere(flow) || exists[stage.Workdir] {
-				continue
-			}
-			dir := filepath.Join(r.plan.Workdir, stage.Workdir)
-			if exists[stage.Workdir] = isFolder(dir); !exists[stage.Workdir] {
-				r.refuse(PathMissing, stage.Workdir, "Create the folder %s, the workdir of %s, or choose another workspace with --in.", dir, stage.Document)
+			if stage, ok := node.(*Stage); ok && stage.Workdir != "" && p.runsHere(flow) {
+				stages = append(stages, stage)
 			}
 		}
 	}
+	return stages
 }
 
 func (r *reader) checkIntelligences() {

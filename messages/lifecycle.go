@@ -64,6 +64,7 @@ type Done struct {
 	Capture  string            // absolute path of the capture behind a failure
 	End      *record.RunEnd    // a run's last event, if it was written
 	Tally    Tally             // a FANOUT's
+	Change   *record.Change    // of a run with a worktree of its own
 	Carried  Provenance        // of an item that was copied and not run
 }
 

@@ -43,6 +43,14 @@ func Go[T any](b Living, work func(context.Context) (T, error), then func(T, err
 	l.system.turns.start(offload(l, Graceful, func() (T, error) { return work(ctx) }, then))
 }
 
+// Patiently is Go for work that guards what has been paid for, such as a commit,
+// and so is waited for as the disk is.
+func Patiently[T any](b Living, work func(context.Context) (T, error), then func(T, error)) {
+	l := b.life()
+	ctx := l.context()
+	l.system.turns.start(offload(l, Patient, func() (T, error) { return work(ctx) }, then))
+}
+
 // Files runs file work off the mailbox, on a bounded number of goroutines.
 func Files[T any](b Living, work func() (T, error), then func(T, error)) {
 	l := b.life()

@@ -34,6 +34,8 @@ type launch struct {
 	choice resume.Choice // of this resume, or of any that continues a trial
 	donor  string
 	carry  *resume.Plan
+	// donorTrees is the record of a donor that had a worktree.
+	donorTrees *record.Summary
 }
 
 func (l launch) run() error {
@@ -62,6 +64,10 @@ func (l launch) run() error {
 		return err
 	}
 	if err := l.options.admitAgents(cast, limits, policy); err != nil {
+		return err
+	}
+	trees, err := l.planWorktrees(policy, cast.Environ)
+	if err != nil {
 		return err
 	}
 	broker, err := l.connectFleet()
@@ -102,6 +108,10 @@ func (l launch) run() error {
 		channel.Close()
 		return unborn.Fail(err)
 	}
+	if err := trees.plant(setup, l.inv.home.Trees(unborn.Name)); err != nil {
+		channel.Close()
+		return unborn.Fail(failure.Filesystem("make a place for worktrees: %w", err))
+	}
 	display := progress.Show(shownMode(l.cmd, *l.options.progress), os.Stderr, unborn.Dir)
 	setup.Observe = display.Observer()
 
@@ -114,6 +124,7 @@ func (l launch) run() error {
 	_ = unborn.Release() // a lock that stays behind is dead once this process is
 	sig, err := signals.Deliver(func() error {
 		display.Close()
+		defer l.sayWhereWorkIs(result)
 		return l.printResult(unborn.Dir, result)
 	})
 	switch {

@@ -25,6 +25,7 @@ type runOptions struct {
 	correlation    request.Correlation
 	budget         budgetOptions
 	sandbox        sandboxOptions
+	worktree       worktreeMode
 	fleet          fleetOptions
 	progress       *progress.Mode
 
@@ -52,6 +53,7 @@ func takeRunOptions(cmd *cobra.Command) *runOptions {
 	keepOnResume(flags, "width", "max-failed", "max-streak", "max-requests")
 	o.budget.take(flags)
 	o.sandbox.take(flags)
+	o.worktree.take(flags)
 	o.fleet.take(flags)
 	return o
 }

@@ -19,19 +19,20 @@ const maxResult = 65_536
 
 // runResult is the data of a bot.run.result document.
 type runResult struct {
-	Run            string         `json:"run"`
-	StartedAt      string         `json:"startedAt"`
-	InstallationID string         `json:"installationId"`
-	Complete       bool           `json:"complete"`
-	Exit           int            `json:"exit"`
-	Cause          record.Cause   `json:"cause"`
-	EndedAt        string         `json:"endedAt,omitempty"`
-	Reason         *resultReason  `json:"reason,omitempty"`
-	TerminalStage  record.At      `json:"terminalStage,omitzero"`
-	Correlation    string         `json:"correlation,omitempty"`
-	Donor          string         `json:"donor,omitempty"`
-	Carried        *resultCarried `json:"carried,omitempty"`
-	Output         *resultOutput  `json:"output,omitempty"`
+	Run            string          `json:"run"`
+	StartedAt      string          `json:"startedAt"`
+	InstallationID string          `json:"installationId"`
+	Complete       bool            `json:"complete"`
+	Exit           int             `json:"exit"`
+	Cause          record.Cause    `json:"cause"`
+	EndedAt        string          `json:"endedAt,omitempty"`
+	Reason         *resultReason   `json:"reason,omitempty"`
+	TerminalStage  record.At       `json:"terminalStage,omitzero"`
+	Correlation    string          `json:"correlation,omitempty"`
+	Donor          string          `json:"donor,omitempty"`
+	Carried        *resultCarried  `json:"carried,omitempty"`
+	Worktree       *resultWorktree `json:"worktree,omitempty"`
+	Output         *resultOutput   `json:"output,omitempty"`
 }
 
 // resultCarried counts plain stages, as the format does, and the rest apart.
@@ -99,7 +100,7 @@ func encodeResult(dir string, result actors.Result) ([]byte, error) {
 	start, ending := result.Start, result.Ending
 	data := runResult{
 		Run: start.Run, StartedAt: start.TS, InstallationID: start.InstallationID, Correlation: start.Correlation,
-		Complete: result.End != nil, Exit: ending.Exit, Cause: ending.Cause, TerminalStage: ending.At,
+		Complete: result.End != nil, Exit: ending.Exit, Cause: ending.Cause, TerminalStage: ending.At, Worktree: worktreeOf(result),
 	}
 	if result.End != nil {
 		data.EndedAt = result.End.TS

@@ -15,6 +15,7 @@ import (
 	"bot/internal/cli"
 	"bot/internal/failure"
 	"bot/internal/home"
+	"bot/internal/record"
 	"bot/internal/resume"
 	"bot/internal/text"
 )
@@ -114,6 +115,9 @@ func (r *resumption) inherit(l *launch) error {
 	}
 	if inv.Scripted = l.options.script != ""; start.ModelSource == "scripted" && !inv.Scripted {
 		return failure.Request("option-required", "the run %s played a script, so a resume must not call a provider; add --script PATH", r.donor.Name)
+	}
+	if start.Worktree != nil {
+		inv.In, l.donorTrees = cmp.Or(inv.In, start.Worktree.Workspace), &record.Summary{Start: start, Saved: r.donor.Saved}
 	}
 	inv.In = cmp.Or(inv.In, start.Workdir)
 	if name := r.donor.Intelligence(); name != "" {

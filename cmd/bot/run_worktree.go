@@ -91,7 +91,11 @@ func (l launch) planWorktrees(policy *sandbox.Policy, environ []string) (*planti
 		if err != nil {
 			return err
 		}
-		return checkout.Admit(ctx, p.root.Base, append(l.plan.Workdirs(), "."))
+		dirs := []string{"."}
+		for _, stage := range l.plan.StagesWithWorkdirs() {
+			dirs = append(dirs, stage.Workdir)
+		}
+		return checkout.Admit(ctx, p.root.Base, dirs)
 	})
 }
 

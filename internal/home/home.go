@@ -60,6 +60,9 @@ func (h Home) Spend() string { return filepath.Join(h.Dir, "spend") }
 // Control is the socket on which the named run takes commands while it lives.
 func (h Home) Control(name string) string { return filepath.Join(h.Dir, "control", name) }
 
+// Trees holds the named run's git worktrees, while it has any.
+func (h Home) Trees(name string) string { return filepath.Join(h.Dir, "trees", name) }
+
 // RunDir is the directory of the named run.
 func (h Home) RunDir(name string) string { return filepath.Join(h.Dir, "runs", name) }
 

@@ -17,6 +17,7 @@ import (
 	"bot/internal/record"
 	"bot/internal/runindex"
 	"bot/internal/scratch"
+	"bot/internal/worktree"
 )
 
 // Rules choose the runs to remove. A run must meet every rule that is set.
@@ -40,7 +41,7 @@ type Plan struct {
 // Kept is a chosen run that is not safe to remove.
 type Kept struct {
 	Run    string `json:"id"`
-	Why    string `json:"why"` // live, locked, processes or donor
+	Why    string `json:"why"` // live, locked, processes, worktree or donor
 	Reason string `json:"reason"`
 }
 
@@ -65,6 +66,9 @@ func Make(h home.Home, rules Rules) (*Plan, error) {
 			stays[row.ID] = true
 		} else if kept, busy := atWork(h, row.ID); busy {
 			stays[row.ID], plan.Kept = true, append(plan.Kept, kept)
+		} else if len(worktree.Left(h.Trees(row.ID))) > 0 {
+			reason := "its worktrees may hold work that is on no branch; resume it, or remove " + h.Trees(row.ID)
+			stays[row.ID], plan.Kept = true, append(plan.Kept, Kept{row.ID, "worktree", reason})
 		} else if h.Held(row.ID) {
 			stays[row.ID], plan.Kept = true, append(plan.Kept, Kept{row.ID, "donor", "a resume is reading it"})
 		}
@@ -176,6 +180,7 @@ func (p *Plan) Apply() error {
 		if err := p.home.Retire(row.ID); err != nil {
 			return err
 		}
+		_ = files.Remove(p.home.Trees(row.ID)) // at most the notes on trees that are gone
 	}
 	var failed error
 	for _, path := range slices.Concat(p.Handles, p.Sockets, p.Scratch, p.home.Retired()) {

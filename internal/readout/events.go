@@ -92,6 +92,8 @@ func describeFlow(event record.Event) string {
 			return e.Item + " carried from " + e.CarriedFrom
 		}
 		return e.Item + " " + outcome(e.Outcome)
+	case *record.ItemConflict:
+		return e.Item + " " + outcome(e.Outcome)
 	case *record.FanoutDone:
 		return outcome(e.Outcome)
 	}

@@ -73,6 +73,14 @@ func blank(kind string) Event {
 		return new(ItemStart)
 	case "item_done":
 		return new(ItemDone)
+	case "worktree_saved":
+		return new(WorktreeSaved)
+	case "worktree_kept":
+		return new(WorktreeKept)
+	case "item_conflict":
+		return new(ItemConflict)
+	case "items_merged":
+		return new(ItemsMerged)
 	case "fanout_done":
 		return new(FanoutDone)
 	}

@@ -50,6 +50,7 @@ type RunStart struct {
 	Worker         string    `json:"worker,omitempty"`         // of a child that a fleet ran
 	Slots          []Setting `json:"declared_slots,omitempty"` // a root run's, with absolute paths
 	Flags          []Setting `json:"flags,omitempty"`          // a root run's run-wide flags, which a resume keeps
+	Worktree       *Worktree `json:"worktree,omitempty"`       // if it has one of its own
 	Redo           []string  `json:"redo,omitempty"`           // what a resume was told to run again
 }
 

@@ -27,6 +27,10 @@ func (f *Fold) addContainer(event Event) error {
 		return f.startItem(e)
 	case *ItemDone:
 		return f.endItem(e)
+	case *ItemConflict:
+		return f.conflictItem(e)
+	case *WorktreeSaved:
+		f.Saved = e
 	case *FanoutDone:
 		return f.endFanout(e)
 	}

@@ -35,3 +35,7 @@ func (*ItemDone) Kind() string         { return "item_done" }
 func (*FanoutDone) Kind() string       { return "fanout_done" }
 func (*FleetWait) Kind() string        { return "fleet_wait" }
 func (*FleetLoss) Kind() string        { return "fleet_loss" }
+func (*WorktreeSaved) Kind() string    { return "worktree_saved" }
+func (*WorktreeKept) Kind() string     { return "worktree_kept" }
+func (*ItemConflict) Kind() string     { return "item_conflict" }
+func (*ItemsMerged) Kind() string      { return "items_merged" }

@@ -6,6 +6,7 @@ type Summary struct {
 	Start  *RunStart // nil for an empty record
 	End    *RunEnd   // nil while the record is incomplete
 	Signal *Signal
+	Saved  *WorktreeSaved // the latest
 	Events int
 	LastTS string
 
@@ -103,6 +104,7 @@ type Item struct {
 	Output       *Ref // known once its subflow_call is written
 	CarriedFrom  string
 	AssemblyHash string // that a carried item ran under
+	Conflicted   bool   // it passed, and then could not be merged
 
 	reported bool // its subflow_call was seen
 }

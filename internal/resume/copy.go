@@ -19,8 +19,9 @@ import (
 var ErrDamaged = errors.New("missing or damaged")
 
 var (
-	errAltered    = errors.New("its hash is not the recorded one")
-	errUnfinished = errors.New("its last stage was not sealed")
+	errAltered     = errors.New("its hash is not the recorded one")
+	errUncommitted = errors.New("its work was not committed")
+	errUnfinished  = errors.New("its last stage was not sealed")
 )
 
 // blame judges an error in reading a donor.
@@ -74,7 +75,8 @@ func copyRef(ctx context.Context, runDir string, ref record.Ref, to string) (siz
 type Carried struct {
 	From         string
 	Output       record.Artifact
-	AssemblyHash string // that it ran under
+	AssemblyHash string         // that it ran under
+	Change       *record.Change // if it had a worktree of its own
 }
 
 // CopyTo copies the item's directory to dir, if its own record shows the last
@@ -93,6 +95,13 @@ func (it Item) CopyTo(ctx context.Context, dir string, subflow *assembly.Flow, t
 	if fold.Start.Request.SHA256 != it.RequestSHA256 {
 		return Carried{}, blame(errAltered)
 	}
+	var change *record.Change
+	if fold.Start.Worktree != nil {
+		if fold.Saved == nil || fold.Saved.Flaw != "" {
+			return Carried{}, blame(errUncommitted)
+		}
+		change = &fold.Saved.Change
+	}
 	ref := output[0].Ref
 	sizes, err := copyRun(ctx, it.Dir, child, dir, twins, ref, fold.Start.Request.Ref)
 	if err != nil {
@@ -102,7 +111,7 @@ func (it Item) CopyTo(ctx context.Context, dir string, subflow *assembly.Flow, t
 		return Carried{}, err
 	}
 	return Carried{
-		From: it.Run, AssemblyHash: fold.Start.AssemblyHash,
+		From: it.Run, AssemblyHash: fold.Start.AssemblyHash, Change: change,
 		Output: record.Artifact{Name: tail.Name, Ext: tail.Ext, Path: dir + "/" + ref.Path, SHA256: ref.SHA256, Bytes: sizes[0]},
 	}, nil
 }

@@ -152,6 +152,8 @@ func (d *Donor) offer(node *assembly.Fanout, redone map[string]bool, items map[s
 		switch {
 		case redone[id] || redone[node.ID+"/"+id]:
 			withheld = true
+		case item.Conflicted: // as an older run's copy of it would
+			redone[node.ID+"/"+id] = true
 		case mayHaveFinished(item):
 			items[id] = append(items[id], Item{origin, item.Call, item.RequestSHA256})
 		}

@@ -99,7 +99,9 @@ type exitError struct {
 	code          int
 }
 
-func (e *exitError) Error() string { return fmt.Sprintf("git %s exited %d: %s", e.command, e.code, e.said) }
+func (e *exitError) Error() string {
+	return fmt.Sprintf("git %s exited %d: %s", e.command, e.code, e.said)
+}
 
 // saidNo reports the exit by which git answers a question with no.
 func saidNo(err error) bool {
