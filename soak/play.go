@@ -72,6 +72,11 @@ func (p *player) play(c *scenario.Case) (result, error) {
 	if err != nil {
 		return r, err
 	}
+	if c.Worktrees {
+		if err := rig.MakeCheckout(site.Path(scenario.Checkout)); err != nil {
+			return r, errors.Join(err, site.Remove())
+		}
+	}
 	var round []*run
 	for i := range c.Series {
 		round = append(round, p.newRun(site, c, i, 0, ""))

@@ -129,6 +129,8 @@ var damages = []struct {
 		seen(scenario.Beat{Detail: s.find(carriedItem)})(s)
 		rewrite(`"carried_from"`, `"from"`)(s)
 	}},
+	{"worktrees", "a touched checkout", "checkout was changed", with(`"checkout"`), func(s *specimen) { s.write(s.find(`"checkout":"([^"]+)"`)+"/stray", "") }},
+	{"worktrees", "lost work", "on no branch", with(`"checkout"(?s:.*)"sealed":true`), rewrite(`"input":"/`, `"input":"/lost/`)},
 	{"prompt-exit", "a slow exit", "after the signal", with(line("signal")), func(s *specimen) { s.Limit, s.Exited = time.Second, s.Exited.Add(2*time.Second) }},
 }
 
@@ -150,6 +152,9 @@ func TestEveryCheckCanFail(t *testing.T) {
 		pool = append(pool, r.evidence...)
 	}
 	for _, d := range damages {
+		if _, err := exec.LookPath("git"); err != nil && d.check == "worktrees" {
+			continue
+		}
 		i := 0
 		for ; ; i++ {
 			if i == len(pool) {

@@ -36,7 +36,7 @@ func refName(name string) string {
 	if strings.Contains("."+safe+".", "..") || strings.HasSuffix(safe, ".lock") {
 		safe = strings.ReplaceAll(safe, ".", "-")
 	}
-	if safe == strings.ToLower(name) && safe == name {
+	if strings.ToLower(safe) == name {
 		return name
 	}
 	return safe + "+" + files.Sum([]byte(name)).SHA256[:12]

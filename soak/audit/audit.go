@@ -94,6 +94,7 @@ var checks = []check{
 	{"tmp", true, checkTmp},
 	{"hashes", true, checkHashes},
 	{"resume", true, checkResume},
+	{"worktrees", true, checkWorktrees},
 	{"prompt-exit", false, checkPromptExit},
 }
 
@@ -105,7 +106,7 @@ func Judge(e *Evidence) Verdict {
 		a.Ending = "killed"
 		if end := a.root.end(); end != nil {
 			a.Ending = end.Cause
-			a.Unfinished = end.Cause != success || slices.ContainsFunc(a.root.named("item_done"), func(e *event) bool { return e.Cause != success })
+			a.Unfinished = end.Cause != success || slices.ContainsFunc(a.root.named("item_done", "item_conflict"), func(e *event) bool { return e.Cause != success })
 		}
 	}
 	for _, c := range checks {

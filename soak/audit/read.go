@@ -40,7 +40,8 @@ type event struct {
 
 	Check, Capture string
 	Sealed, Judged bool
-	Slots          struct{ Tmp string }
+	Slots          struct{ Tmp, Input string }
+	Worktree       *worktree
 
 	Item    any // a FANOUT's id, or a checklist's number
 	Call    int

@@ -131,6 +131,7 @@ func (g *grammar) call(e *event) {
 		if !g.isSealed(g.all[i]) {
 			g.wrong(e, "carries an item that did not finish")
 		}
+	case g.record.conflicted(e):
 	case g.all[i].end() == nil || g.all[i].end().Cause != e.Cause:
 		g.wrong(e, "does not agree with the record of its child")
 	}

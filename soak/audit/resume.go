@@ -46,10 +46,11 @@ func (a *audit) didNotRun(e *event, because string) {
 }
 
 // isSealed reports whether an item sealed the last stage of its flow. Its work is
-// then done and paid for, whatever became of its run_end.
+// then done and paid for, whatever became of its run_end; in a worktree of its
+// own, once it is committed too.
 func (a *audit) isSealed(item *record) bool {
 	start := item.first("run_start")
-	if start == nil {
+	if start == nil || start.Worktree != nil && item.first("worktree_saved") == nil {
 		return false
 	}
 	stages, _ := filepath.Glob(filepath.Join(a.Dir, "assembly", "subflows", start.Flow, "[0-9][0-9]-*"))
@@ -69,7 +70,7 @@ func (a *audit) finishedIn(donor *record) (finished []*event) {
 		case !all && (e.Stage != "" && !atRoot || e.Event == "fanout_start" || e.Event == "container_carried" || e.Event == "chose"):
 			return finished
 		case e.Event == "item_start", e.Event == "item_done" && e.CarriedFrom != "":
-			if a.isSealed(readRecord(filepath.Join(donor.dir, e.itemDir()), "")) {
+			if a.isSealed(readRecord(filepath.Join(donor.dir, e.itemDir()), "")) && !donor.conflicted(e) {
 				finished = append(finished, e)
 			} else {
 				fresh = true

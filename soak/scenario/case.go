@@ -20,6 +20,7 @@ type Case struct {
 	Seed, Number uint64
 	Files        rig.Files `json:"-"`
 	Wire         model.Wire
+	Worktrees    bool // its runs need a Checkout
 	// Series run beside one another. Within one, each run resumes the one before,
 	// for as long as that leaves something to do.
 	Series [][]Run
