@@ -84,12 +84,18 @@ func auditEvent(dir string, event record.Event) (err error) {
 	case *record.SubflowCall:
 		if e.Started {
 			var end *record.RunEnd
-			if end, err = auditRecord(filepath.Join(dir, e.Child)); err == nil && end.Cause != e.Cause {
+			if end, err = auditRecord(filepath.Join(dir, e.Child)); err == nil && end.Cause != e.Cause && !conflicted(dir, e) {
 				err = fmt.Errorf("call %d is recorded as %q, and its own record says %q", e.Call, e.Cause, end.Cause)
 			}
 		}
 	}
 	return err
+}
+
+// conflicted reports an item that passed by its own record, and then could not be merged.
+func conflicted(dir string, row *record.SubflowCall) bool {
+	fold, err := record.Load(dir, "")
+	return err == nil && row.Via == "fanout" && fold.Fanout(row.Stage).Items[row.Call-1].Conflicted
 }
 
 func mustBeGone(path string) error {

@@ -66,7 +66,7 @@ func (l launch) run() error {
 	if err := l.options.admitAgents(cast, limits, policy); err != nil {
 		return err
 	}
-	trees, err := l.planWorktrees(policy, cast.Environ)
+	trees, err := l.planWorktrees(policy, cast.Environ, servers)
 	if err != nil {
 		return err
 	}

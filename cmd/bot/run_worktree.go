@@ -13,6 +13,7 @@ import (
 	"bot/actors"
 	"bot/internal/cli"
 	"bot/internal/failure"
+	"bot/internal/mcp"
 	"bot/internal/record"
 	"bot/internal/runindex"
 	"bot/internal/text"
@@ -69,9 +70,14 @@ type planting struct {
 }
 
 // planWorktrees finds where a run's worktree starts, or refuses the run.
-func (l launch) planWorktrees(policy *sandbox.Policy, environ []string) (*planting, error) {
+func (l launch) planWorktrees(policy *sandbox.Policy, environ []string, servers []mcp.Definition) (*planting, error) {
 	if l.options.worktree == "" {
 		return nil, nil
+	}
+	for _, server := range servers {
+		if server.WorksIn(l.plan.Workdir) {
+			return nil, failure.Request("option-conflict", `the MCP server %s would work in your checkout, not in a worktree; give it a "cwd" elsewhere and no ${workspaceFolder}, or leave out --worktree`, server.Name())
+		}
 	}
 	ctx, p := l.cmd.Context(), &planting{perItem: l.options.worktree == "item"}
 	return p, withGit(policy, environ, func(git *worktree.Git) error {

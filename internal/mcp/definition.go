@@ -42,6 +42,15 @@ func (d *Definition) validate(offline bool) error {
 	return nil
 }
 
+// Name is the server's, as mcp.json has it.
+func (d *Definition) Name() string { return d.name }
+
+// WorksIn reports whether the server is a program that starts in the workspace or is told of it.
+func (d *Definition) WorksIn(workspace string) bool {
+	names := func(word string) bool { return strings.HasSuffix(word, workspace) }
+	return d.url == "" && (!filepath.IsAbs(d.dir) || slices.ContainsFunc(slices.Concat([]string{d.dir}, d.args, d.env), names))
+}
+
 func (d *Definition) offers(tool string) bool {
 	return (d.include == nil || slices.Contains(d.include, tool)) && !slices.Contains(d.exclude, tool)
 }

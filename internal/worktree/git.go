@@ -185,7 +185,10 @@ func (p place) mergeTrees(ctx context.Context, ours, theirs string) (tree string
 	parts := fields(printed)
 	switch {
 	case saidNo(err) && len(parts) > 0:
-		return "", parts[1:], nil
+		for _, path := range parts[1:] { // git renames a file that is in a folder's way
+			conflicts = append(conflicts, strings.TrimSuffix(strings.TrimSuffix(path, "~"+ours), "~"+theirs))
+		}
+		return "", conflicts, nil
 	case err != nil:
 		return "", nil, err
 	}
