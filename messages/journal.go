@@ -8,9 +8,9 @@ type Purpose uint8
 const (
 	// Nothing: the sender only waits for the write.
 	Nothing Purpose = iota
-	// Finishing is a tool, gate or hook: it completes work already paid for.
+	// Finishing is a gate, a hook or an agent's last call: it completes work already paid for.
 	Finishing
-	// Spending is an item, a stage or a model call.
+	// Spending is an item, a stage, a model call, or a tool that leads to one.
 	Spending
 )
 

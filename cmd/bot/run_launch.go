@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,6 @@ import (
 	"bot/internal/control"
 	"bot/internal/failure"
 	"bot/internal/heap"
-	"bot/internal/models"
 	"bot/internal/progress"
 	"bot/internal/record"
 	"bot/internal/request"
@@ -39,93 +37,80 @@ type launch struct {
 }
 
 func (l launch) run() error {
-	if l.options.tryItems.given && fansOutOnlyInChildren(l.plan) {
-		return failure.Request("option-conflict", "--try-items cannot hold a FANOUT that an agent calls; name the flow, as in ASSEMBLY/FLOW")
-	}
 	secrets.HideProcess()
 	heap.Pace()
-	places := l.options.places()
-	cast, err := models.Resolve(l.cmd.Context(), l.plan, models.Config{Script: l.options.script, Environ: l.inv.Environ, MaxConnections: places.Requests})
+	admitted, err := l.admit()
+	defer admitted.close()
 	if err != nil {
 		return err
 	}
-	defer cast.Close()
-	servers, err := l.options.defineServers(l.inv.home, l.plan, cast)
-	if err != nil {
-		return err
-	}
-	limits, err := l.options.budget.limits(cast)
-	if err != nil {
-		return err
-	}
-	l.options.sandbox.hidden = l.options.fleet.hidden()
-	policy, err := l.options.sandbox.policy(l.inv.home, l.plan.Workdir)
-	if err != nil {
-		return err
-	}
-	if err := l.options.admitAgents(cast, limits, policy); err != nil {
-		return err
-	}
-	trees, err := l.planWorktrees(policy, cast.Environ, servers)
-	if err != nil {
-		return err
-	}
-	broker, err := l.connectFleet()
-	if err != nil {
-		return err
-	}
-	defer broker.Close()
 	signals := supervision.CatchSignals()
 	unborn, err := birth.Prepare(l.inv.home, l.plan, l.request)
 	if err != nil {
 		return err
 	}
-	// Some filesystems hold no sockets. The run is still worth running, and a
-	// command to it says that it cannot be reached.
-	channel, _ := control.Listen(l.inv.home.Control(unborn.Name))
-	setup := &actors.Setup{
-		Plan: l.plan, Dir: unborn.Dir, Scratch: unborn.Scratch, Start: unborn.Start, Request: unborn.Request, IDFile: l.options.idFile, Resume: l.carry,
-		Models: cast.Models, Environ: cast.Environ, Masker: cast.Masker,
-		Spawner: process.NewSpawner(unborn.Dir + "/" + record.GroupsDir),
-		Places:  places, Fanout: l.options.fanoutRules(), LockLost: unborn.Lost(),
-		Budget: limits, SpendDir: l.inv.home.Spend(), MaxStall: l.options.budget.maxStall.value, Control: channel,
-	}
-	setup.Start.ContinuedFrom, setup.Start.Redo, setup.Start.Flags = l.donor, l.choice.Redo, l.keptSettings()
-	setup.Start.Correlation = l.options.correlation.String()
-	if l.options.script != "" {
-		setup.Start.ModelSource = "scripted"
-	}
-	if err := confine(setup, policy); err != nil {
-		channel.Close()
-		return unborn.Fail(failure.Filesystem("set up the sandbox: %w", err))
-	}
-	if err := checkServers(setup, servers, signals); err != nil {
-		channel.Close()
+	setup := l.setup(unborn, admitted)
+	if err := l.equip(setup, admitted, signals); err != nil {
+		_, _ = setup.Spawner.Close(), os.RemoveAll(setup.Scratch) // the refusal says what matters
 		return unborn.Fail(err)
-	}
-	if err := l.joinFleet(broker, setup); err != nil {
-		_ = setup.Spawner.Close() // it may have servers; the refusal says what matters
-		channel.Close()
-		return unborn.Fail(err)
-	}
-	if err := trees.plant(setup, l.inv.home.Trees(unborn.Name)); err != nil {
-		channel.Close()
-		return unborn.Fail(failure.Filesystem("make a place for worktrees: %w", err))
 	}
 	display := progress.Show(shownMode(l.cmd, *l.options.progress), os.Stderr, unborn.Dir)
-	setup.Observe = display.Observer()
-
-	result := actors.Execute(supervision.NewSystem(supervision.Logger(cast.Masker.Mask)), signals, setup)
-	l.leaveFleet(setup, result)
-	channel.Close()
+	result := l.execute(setup, signals, display)
 	if result.Start == nil {
 		return unborn.Fail(failure.Filesystem("start the run: %s", result.Ending.Reason))
 	}
 	_ = unborn.Release() // a lock that stays behind is dead once this process is
+	return l.deliver(unborn.Dir, result, signals, display)
+}
+
+func (l launch) setup(unborn *birth.Unborn, admitted admission) *actors.Setup {
+	o, cast := l.options, admitted.cast
+	setup := &actors.Setup{
+		Plan: l.plan, Dir: unborn.Dir, Scratch: unborn.Scratch, Start: unborn.Start, Request: unborn.Request, IDFile: o.idFile, Resume: l.carry,
+		Models: cast.Models, Environ: cast.Environ, Masker: cast.Masker,
+		Spawner: process.NewSpawner(unborn.Dir + "/" + record.GroupsDir),
+		Places:  o.places(), Fanout: o.fanoutRules(), LockLost: unborn.Lost(),
+		Budget: admitted.limits, SpendDir: l.inv.home.Spend(), MaxStall: o.budget.maxStall.value,
+	}
+	setup.Start.ContinuedFrom, setup.Start.Redo, setup.Start.Flags = l.donor, l.choice.Redo, l.keptSettings()
+	setup.Start.Correlation = o.correlation.String()
+	if o.script != "" {
+		setup.Start.ModelSource = "scripted"
+	}
+	return setup
+}
+
+// equip adds what could not be made before the run had its name and directory.
+func (l launch) equip(setup *actors.Setup, admitted admission, signals *supervision.Signals) error {
+	if err := confine(setup, admitted.policy); err != nil {
+		return failure.Filesystem("set up the sandbox: %w", err)
+	}
+	if err := checkServers(setup, admitted.servers, signals); err != nil {
+		return err
+	}
+	if err := admitted.trees.plant(setup, l.inv.home.Trees(setup.Start.Run)); err != nil {
+		return failure.Filesystem("make a place for worktrees: %w", err)
+	}
+	return l.joinFleet(admitted.broker, setup)
+}
+
+func (l launch) execute(setup *actors.Setup, signals *supervision.Signals, display *progress.Display) actors.Result {
+	// Some filesystems hold no sockets. The run is still worth running, and a
+	// command to it says that it cannot be reached.
+	setup.Control, _ = control.Listen(l.inv.home.Control(setup.Start.Run))
+	defer setup.Control.Close()
+	setup.Observe = display.Observer()
+	result := actors.Execute(supervision.NewSystem(supervision.Logger(setup.Masker.Mask)), signals, setup)
+	l.leaveFleet(setup, result)
+	return result
+}
+
+// deliver prints the result, and gives the command its exit code.
+func (l launch) deliver(dir string, result actors.Result, signals *supervision.Signals, display *progress.Display) error {
 	sig, err := signals.Deliver(func() error {
 		display.Close()
 		defer l.sayWhereWorkIs(result)
-		return l.printResult(unborn.Dir, result)
+		return l.printResult(dir, result)
 	})
 	switch {
 	case sig != 0 && result.Ending.OK():
@@ -148,14 +133,4 @@ func (l launch) keptSettings() []record.Setting {
 		settings = append(settings, resume.CarryAll)
 	}
 	return settings
-}
-
-func fansOutOnlyInChildren(plan *assembly.Plan) bool {
-	fansOut := func(flow *assembly.Flow) bool {
-		return slices.ContainsFunc(flow.Steps, func(node assembly.Node) bool {
-			_, is := node.(*assembly.Fanout)
-			return is
-		})
-	}
-	return !fansOut(plan.Entry) && slices.ContainsFunc(plan.Flows, fansOut)
 }

@@ -46,8 +46,8 @@ func startServers(ctx context.Context, setup *actors.Setup, definitions []mcp.De
 	return err
 }
 
-// checkServers starts the servers of a run that is not yet born. If one fails, or
-// a signal comes, none is left.
+// checkServers starts the servers of a run that is not yet born, unless a signal
+// comes first.
 func checkServers(setup *actors.Setup, definitions []mcp.Definition, signals *supervision.Signals) error {
 	if len(definitions) == 0 {
 		return nil
@@ -55,9 +55,6 @@ func checkServers(setup *actors.Setup, definitions []mcp.Definition, signals *su
 	sig, err := signals.During(func(ctx context.Context) error { return startServers(ctx, setup, definitions) })
 	if sig != 0 {
 		err = cli.Status(record.SignalExit(sig))
-	}
-	if err != nil {
-		_, _ = setup.Spawner.Close(), os.RemoveAll(setup.Scratch) // the refusal says what matters
 	}
 	return err
 }
