@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -120,6 +121,10 @@ func (s *server) start(p Program, files [3]int) (pid int, err error) {
 		return 0, syscall.EMFILE
 	}
 	if len(p.Writable) == 0 {
+		if s.reading.Load() != NoFD {
+			// A free thread could next serve a confined start, end with it, and take this child along.
+			runtime.LockOSThread()
+		}
 		return fork(p, files, childAttributes())
 	}
 	// With no death signal, which the end of the confined thread would send.
