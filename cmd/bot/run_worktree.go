@@ -48,9 +48,8 @@ func withGit(policy *sandbox.Policy, environ []string, work func(*worktree.Git) 
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(evidence)
 	spawner := process.NewSpawner(evidence + "/" + record.GroupsDir)
-	defer spawner.Close()
+	defer func() { _, _ = spawner.Close(), os.RemoveAll(evidence) }() // every git has been waited for
 	if policy != nil {
 		spawner.Confine(policy.Reading())
 	}

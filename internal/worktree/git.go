@@ -93,6 +93,9 @@ func (p place) reading(input string) place {
 	return p
 }
 
+// listing gives git paths to read under -z.
+func (p place) listing(paths []string) place { return p.reading(strings.Join(paths, "\x00") + "\x00") }
+
 // exitError is a git that ran and did not exit 0.
 type exitError struct {
 	command, said string
@@ -142,6 +145,8 @@ func (p place) run(ctx context.Context, args ...string) (string, error) {
 		err = errors.Join(err, unread)
 	case exit.Cancelled:
 		err = fmt.Errorf("git %s was stopped: %w", args[0], context.Canceled)
+	case exit.Code < 0:
+		err = fmt.Errorf("git %s was killed by %s", args[0], unix.SignalName(exit.Signal))
 	case exit.Code != 0:
 		err = &exitError{args[0], text.Excerpt(strings.TrimSpace(said.String()), 400), exit.Code}
 	}

@@ -100,8 +100,38 @@ func (t *Tree) survey(ctx context.Context) (status, error) {
 			return status{}, err
 		}
 	}
+	if err := t.unhide(ctx); err != nil {
+		return status{}, err
+	}
 	printed, err := t.apart().run(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
 	return parseStatus(printed), err
+}
+
+// unhide undoes, in our index, the marks by which an agent can have git overlook
+// changes to a file. An index that is still the one we wrote has none.
+func (t *Tree) unhide(ctx context.Context) error {
+	if now, err := os.Stat(t.ownIndex()); err == nil && t.index != nil && os.SameFile(now, t.index) && now.ModTime().Equal(t.index.ModTime()) {
+		return nil
+	}
+	printed, err := t.apart().run(ctx, "ls-files", "-v", "-z")
+	var hidden []string
+	for _, line := range fields(printed) {
+		// A sparse checkout marks the files that it leaves out in the same way.
+		if tag, path, _ := strings.Cut(line, " "); tag == "h" || strings.EqualFold(tag, "s") && exists(t.Path+"/"+path) {
+			hidden = append(hidden, path)
+		}
+	}
+	for _, unmark := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if err == nil && len(hidden) > 0 {
+			t.marked, err = true, t.apart().listing(hidden).do(ctx, "update-index", unmark, "-z", "--stdin")
+		}
+	}
+	return err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func parseStatus(printed string) (s status) {
@@ -129,11 +159,11 @@ const gitlink = "160000"
 // commitFiles gives a commit of the files that descends from both HEAD and the
 // last save. It makes none if one of those will do.
 func (t *Tree) commitFiles(ctx context.Context, state *status, message string) (string, error) {
-	paths := ".\x00"
+	paths := []string{"."}
 	for _, repository := range state.repositories {
-		paths += ":(exclude,literal)" + repository + "\x00"
+		paths = append(paths, ":(exclude,literal)"+repository)
 	}
-	if err := t.apart().reading(paths).do(ctx, "add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
+	if err := t.apart().listing(paths).do(ctx, "add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"); err != nil {
 		return "", err
 	}
 	tree, err := t.apart().run(ctx, "write-tree")
@@ -161,7 +191,7 @@ func (t *Tree) withHead(ctx context.Context, state *status) ([]string, error) {
 		return nil, err
 	}
 	for _, edit := range parseEdits(printed)[""] {
-		if _, err := os.Lstat(t.Path + "/" + edit.path + "/.git"); strings.HasPrefix(edit.to, gitlink) && err == nil {
+		if strings.HasPrefix(edit.to, gitlink) && exists(t.Path+"/"+edit.path+"/.git") {
 			state.repositories = append(state.repositories, edit.path)
 		}
 	}

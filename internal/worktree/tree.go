@@ -22,6 +22,8 @@ type Tree struct {
 	lease    lease
 	commit   string // holds all that has been saved
 	branched bool
+	index    fs.FileInfo // as Open left it
+	marked   bool        // an agent has had git overlook files, which no reset undoes
 }
 
 // within runs git in the tree. It trusts none of the pointers that an agent can
@@ -44,11 +46,13 @@ func (t *Tree) Open(ctx context.Context, base, branch string, dirs ...string) er
 		return err
 	}
 	// What cannot be wiped, such as a folder left read-only, is made anew.
-	if !used || t.wipe(ctx) != nil {
+	if !used || t.marked || t.wipe(ctx) != nil {
 		if err := t.create(ctx); err != nil {
 			return err
 		}
 	}
+	t.marked = false
+	t.index, _ = os.Stat(t.lease.Admin + "/index") // without it, a save only looks harder
 	for _, dir := range dirs {
 		if err := os.MkdirAll(dir, 0o777); err != nil { //nolint:gosec // as git makes them, under the umask
 			return err

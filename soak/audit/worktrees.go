@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,15 +42,15 @@ func checkWorktrees(a *audit) {
 	if exists(trees) && !a.killed() && len(a.Sent) < 2 {
 		a.violated("%s is still there", trees)
 	}
-	safe := git(append([]string{"grep", "-h", ""}, strings.Fields(git("for-each-ref", "--format=%(refname)", "refs/heads/bot"))...)...)
+	safe := []byte(git(append([]string{"grep", "-h", ""}, strings.Fields(git("for-each-ref", "--format=%(refname)", "refs/heads/bot"))...)...))
 	left, _ := filepath.Glob(filepath.Join(trees, "..", "*", "*", "work-*"))
 	for _, path := range left {
 		content, _ := os.ReadFile(path)
-		safe += string(content)
+		safe = append(safe, content...)
 	}
 	for _, r := range a.all {
 		for _, mark := range r.marks() {
-			if !strings.Contains(safe, mark) {
+			if !bytes.Contains(safe, []byte(mark)) {
 				a.violated("%s: the work of %s is on no branch and in no tree", r.name, mark)
 			}
 		}
