@@ -18,6 +18,11 @@ build:
 demo: build
 	@rm -rf bin/demo && bin/bot demo bin/demo
 
+# The demo again, on three workers around a NATS server on loopback.
+fleet-demo: build
+	@command -v nats-server >/dev/null || go build -buildvcs=false -o bin/nats-server github.com/nats-io/nats-server/v2
+	@PATH="$$PWD/bin:$$PATH" examples/changelog/fleet.sh
+
 # Man pages and completions, in bin/share.
 manual:
 	rm -rf bin/share
