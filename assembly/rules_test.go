@@ -196,6 +196,7 @@ func TestInvocationRules(t *testing.T) {
 		{"largest task", tree{"../t.md": strings.Repeat("x", assembly.MaxRequestBytes)}, "@t.md", ""},
 		{"exported slot", slot("path"), "--path=no", "slot-reserved ASSEMBLY.md"},
 		{"slot that is an option", slot("timeout"), "", "slot-reserved ASSEMBLY.md"},
+		{"slot that no run could supply", slot("script"), "", "slot-reserved ASSEMBLY.md"},
 		{"slot with a retired name", slot("model"), "--model=a", ""},
 		{"undescribed slot", tree{"ASSEMBLY.md": front("slots: {kb: }")}, "", "value-invalid ASSEMBLY.md"},
 		{"home and tree together", tree{config: table + "timeout: 0", "f/1-x.md": empty}, "", "body-missing f/1-x.md; value-invalid home/config.yaml"},

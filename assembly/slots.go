@@ -71,7 +71,7 @@ func whyReserved(slot Slot, claims int, exported bool) string {
 		return "a name is ASCII letters, digits and underscores, and does not start with a digit"
 	case slices.Contains([]string{"INPUT", "OUTPUT", "TMP", "SKILLS", "SUBFLOWS", "PWD", "TMPDIR", "BOT_HOME", "BOT_RUN_ID"}, slot.Env):
 		return "$" + slot.Env + " belongs to the runtime"
-	case slices.Contains([]string{"home", "in", "intelligence", "timeout", "retries"}, slot.Name):
+	case slices.Contains([]string{"correlation", "help", "home", "in", "json", "script", "intelligence", "timeout", "retries"}, slot.Name):
 		return "--" + slot.Name + " is already an option"
 	case claims > 1:
 		return "another slot is also exported as $" + brief(slot.Env)

@@ -31,8 +31,8 @@ var ladderOptions = []ladderOption{
 	{"local-context", "what agents get of the workspace's AGENTS.md and skills: `MODE` is ignore, announce or use"},
 }
 
-// publicOptions belong to the format. A declared slot takes any other's flag.
-var publicOptions = []string{"help", "home", "json", "in", "id-file", "correlation", "script", "limit", "after"}
+// publicOptions are the format's own for a run. A declared slot takes any other's flag.
+var publicOptions = []string{"help", "home", "json", "in", "id-file", "correlation", "script"}
 
 // takeInvocation makes cmd read its own words, because which flags exist depends
 // on the assembly. Its RunE must pass them to parseInvocation or parseResumed

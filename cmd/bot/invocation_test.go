@@ -54,7 +54,7 @@ func understood(cmd *cobra.Command, inv invocation, err error) string {
 func TestInvocationWords(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv("BOT_HOME", "home")
-	const declares = "---\nslots:\n  width: a file\n  portable: another\n---\n"
+	const declares = "---\nslots:\n  width: a file\n  portable: another\n  limit: a third\n---\n"
 	if err := errors.Join(os.MkdirAll("s/flows/f", 0o700), os.WriteFile("s/ASSEMBLY.md", []byte(declares), 0o600)); err != nil {
 		t.Fatal(err)
 	}
@@ -68,6 +68,7 @@ func TestInvocationWords(t *testing.T) {
 		"a/f --in=--odd":                  "a/f [] in=--odd",
 		"--portable a/f --width 3":        "a/f [] portable=true width=3",
 		"./s/f --width kb hi":             "./s/f [{width kb}] say:hi",
+		"./s/f --limit kb":                "./s/f [{limit kb}]",
 		"--portable kb ./s/f hi":          "./s/f [{portable kb}] say:hi",
 
 		"a/f --nope -h":               "exit status 0",
