@@ -30,8 +30,8 @@ func assemblyUpdateCommand() *cobra.Command {
 		Short: "Fetch installed assemblies again from their sources",
 		Long: `Fetch an installed assembly again from its source, or with no name all of them.
 
-The new copy replaces the old one, and any edits made to that. After a failure
-the old copy stands. An assembly with a live run is not updated.`,
+The new copy replaces the old one, which is kept aside if it was edited. After a
+failure the old copy stands. An assembly with a live run is not updated.`,
 		Example: "  bot assembly update review\n  bot assembly update --json",
 		Args:    cli.Args(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
