@@ -121,6 +121,11 @@ func (b *briefing) offered(asking bool) []*providers.Tool {
 	return b.tools
 }
 
+// unlocated is text for an agent, who is not told where the assembly or the record lies.
+func (f *family) unlocated(text string) string {
+	return strings.NewReplacer(f.assemblyDir+"/", "", f.Dir+"/", "").Replace(text)
+}
+
 func toolNames(offered []*providers.Tool) string {
 	names := make([]string, len(offered))
 	for i, tool := range offered {

@@ -156,7 +156,9 @@ func (c *check) checkGates(gates []assembly.Executable) {
 		}
 		c.keepJudged()
 	}, func(result executed) {
-		c.sendBack(finding{prompt.GateFailed(result.printed), result.words(gate.Path)})
+		// A shell or a traceback names the gate's file in its errors.
+		printed := strings.ReplaceAll(string(result.printed), c.assemblyDir+"/"+gate.Path, "script")
+		c.sendBack(finding{prompt.GateFailed([]byte(c.unlocated(printed))), result.words(gate.Path)})
 	})
 }
 

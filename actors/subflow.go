@@ -159,7 +159,7 @@ func (b *subflowBatch) collect() {
 func (b *subflowBatch) results() (string, error) {
 	results := make([]prompt.SubflowResult, len(b.calls))
 	for i, call := range b.calls {
-		results[i] = prompt.SubflowResult{Call: call.event.Call, Flow: call.event.Flow, Exit: call.done.Exit, Cause: string(call.done.Cause), Reason: call.event.Reason}
+		results[i] = prompt.SubflowResult{Call: call.event.Call, Flow: call.event.Flow, Exit: call.done.Exit, Cause: string(call.done.Cause), Reason: b.unlocated(call.event.Reason)}
 		if !call.done.OK() {
 			continue
 		}
