@@ -13,6 +13,8 @@ type Progress struct {
 	Fanout messages.Tally // of the last FANOUT that it reached
 	// Copying says that it ended before it had taken over all that it could.
 	Copying bool
+	// Tolerated counts the failed items of the FANOUTs that passed.
+	Tolerated int
 
 	Stages            []record.At // carried, in order
 	Containers, Items int         // carried
@@ -80,6 +82,9 @@ func (r *run) fanoutDone(done messages.Done) {
 	c.Fanout, c.Copying = tally, tally.Copying
 	c.Items += tally.Carried
 	c.started += tally.Started
+	if done.OK() {
+		c.Tolerated += tally.Items - tally.Finished
+	}
 	if c.fresh > 0 || tally.Started > 0 {
 		c.fresh++
 	}

@@ -80,7 +80,9 @@ func (t *treasurer) enforce() {
 	t.spent.Elapsed = time.Since(t.began)
 	if flag, reason := t.limits.Reached(t.spent); flag != "" && !t.drained {
 		t.Send(t.journal, messages.Append{Run: t.rootDir, Facts: []record.Event{&record.BudgetSpent{Budget: flag, Reason: reason, Usage: t.spent.Usage}}})
-		t.drain(messages.Failed(record.Exhausted, reason))
+		ending := messages.Failed(record.Exhausted, reason)
+		ending.Budget = flag
+		t.drain(ending)
 	}
 }
 

@@ -19,6 +19,8 @@ type Ending struct {
 	// RunWide marks an ending that is no verdict on the work, such as a signal.
 	// No container absorbs it.
 	RunWide bool
+	// Budget is the flag of the budget that ended the run, if one did.
+	Budget string
 }
 
 // Succeeded is the ending of a job that passed.

@@ -11,6 +11,7 @@ import (
 	"bot/actors"
 	"bot/internal/cli"
 	"bot/internal/failure"
+	"bot/internal/readout"
 	"bot/internal/record"
 	"bot/internal/text"
 )
@@ -27,6 +28,8 @@ type runResult struct {
 	Cause          record.Cause    `json:"cause"`
 	EndedAt        string          `json:"endedAt,omitempty"`
 	Reason         *resultReason   `json:"reason,omitempty"`
+	Budget         string          `json:"budget,omitempty"`
+	FailedItems    int             `json:"failedItems,omitempty"`
 	TerminalStage  record.At       `json:"terminalStage,omitzero"`
 	Correlation    string          `json:"correlation,omitempty"`
 	Donor          string          `json:"donor,omitempty"`
@@ -72,6 +75,7 @@ func (l launch) printResult(dir string, result actors.Result) error {
 		}
 		return err
 	case result.Output != nil:
+		defer l.sayWhatFailed(result)
 		output, err := os.Open(result.Output.Path)
 		if err != nil {
 			return err
@@ -82,6 +86,14 @@ func (l launch) printResult(dir string, result actors.Result) error {
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), endingLine(result)+"\n"+l.resumeHint(result))
 	return nil
+}
+
+// sayWhatFailed keeps an answer that lacks some items from passing for a whole one.
+func (l launch) sayWhatFailed(result actors.Result) {
+	if failed := result.Progress.Tolerated; failed > 0 {
+		fmt.Fprintf(l.cmd.ErrOrStderr(), "bot: %s failed, which max-failed allows. To see why:\n  %s --state failed\n",
+			readout.Counted(failed, "item"), text.Inert(l.commandOn("items", result.Start.Run)))
+	}
 }
 
 func endingLine(result actors.Result) string {
@@ -101,6 +113,7 @@ func encodeResult(dir string, result actors.Result) ([]byte, error) {
 	data := runResult{
 		Run: start.Run, StartedAt: start.TS, InstallationID: start.InstallationID, Correlation: start.Correlation,
 		Complete: result.End != nil, Exit: ending.Exit, Cause: ending.Cause, TerminalStage: ending.At, Worktree: worktreeOf(result),
+		Budget: ending.Budget, FailedItems: result.Progress.Tolerated,
 	}
 	if result.End != nil {
 		data.EndedAt = result.End.TS
