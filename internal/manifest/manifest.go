@@ -79,7 +79,7 @@ func next(entries *json.Decoder) (Item, error) {
 	}
 	var id string
 	if json.Unmarshal(fields["id"], &id) != nil || !validID(id) {
-		return Item{}, fmt.Errorf("has the id %s; an id is a string of 1 to %d lower-case letters, digits, - and _, starting with a letter or digit",
+		return Item{}, fmt.Errorf("has the id %s; an id is a string of 1 to %d lower-case letters, digits, - and _, starting with a letter or digit. Put a path or title in \"input\", and respell or hash it for the id",
 			text.Prefix(string(fields["id"]), 160), maxID)
 	}
 	if fields["input"][0] != '{' {
