@@ -68,7 +68,7 @@ func (s *session) Start() {
 	s.controls = tools.Controls{Checklist: s.node.Checklist, Alternatives: s.choices}
 	s.workspace = tools.Workspace{
 		Dir: s.pwd, Slots: append(s.slots(s.scratch.Tmp.Handle), s.declaredSlots...),
-		Masker: s.Masker, Images: s.model().Info().Images, SpillDir: s.scratch.Dir,
+		Masker: s.Masker, Images: s.model().Info().Images, NoBash: !s.node.Allows(tools.Bash.Name), SpillDir: s.scratch.Dir,
 	}
 	s.backend = s.newBackend()
 	s.Handle(s.say)

@@ -31,7 +31,7 @@ func (w *Workspace) Edit(ctx context.Context, arguments json.RawMessage) Result 
 		original, err := f.contents(ctx, maxEditBytes)
 		switch {
 		case errors.Is(err, errTooLarge):
-			return nil, fmt.Errorf("it is larger than %s; change it with bash", text.Size(maxEditBytes))
+			return nil, fmt.Errorf("it is larger than %s%s", text.Size(maxEditBytes), w.ifBash("change it with bash"))
 		case err != nil:
 			return nil, err
 		case marked && w.Masker.Finds(original):

@@ -10,10 +10,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var (
-	errDirectory = errors.New("it is a directory; list it with bash")
-	errSpecial   = errors.New("it is not a regular file; use bash for pipes and devices")
-)
+// ifBash gives advice that is of use only to an agent with the bash tool.
+func (w *Workspace) ifBash(advice string) string {
+	if w.NoBash {
+		return ""
+	}
+	return "; " + advice
+}
+
+func (w *Workspace) errSpecial() error {
+	return errors.New("it is not a regular file" + w.ifBash("use bash for pipes and devices"))
+}
 
 // file is an open regular file. It is a bare descriptor because os.File spends
 // more system calls on opening a small file than reading it takes.
@@ -28,7 +35,7 @@ func (w *Workspace) open(path string, flags int, mode uint32) (*file, error) {
 	// These would be the runtime's own streams and memory, not the agent's.
 	for _, own := range [...]string{"/dev/std", "/dev/fd/", "/proc/self/", "/proc/thread-self/"} {
 		if strings.HasPrefix(path, own) {
-			return nil, errSpecial
+			return nil, w.errSpecial()
 		}
 	}
 	fd, err := uninterrupted(func() (int, error) {
@@ -43,9 +50,9 @@ func (w *Workspace) open(path string, flags int, mode uint32) (*file, error) {
 		case unix.S_IFREG:
 			return f, nil
 		case unix.S_IFDIR:
-			err = errDirectory
+			err = errors.New("it is a directory" + w.ifBash("list it with bash"))
 		default:
-			err = errSpecial
+			err = w.errSpecial()
 		}
 	}
 	_ = f.close() // nothing was written

@@ -48,7 +48,7 @@ func modelsTake(mime string) bool {
 func (w *Workspace) readImage(ctx context.Context, f *file, mime string) (Result, error) {
 	caption := fmt.Sprintf("Image file (%s, %s)", mime, text.Size(f.stat.Size))
 	if !w.Images {
-		return Say(caption + ". Images cannot be shown to you; examine it with bash."), nil
+		return Say(caption + ". Images cannot be shown to you" + w.ifBash("examine it with bash") + "."), nil
 	}
 	data, err := f.contents(ctx, maxImageBytes)
 	if errors.Is(err, errTooLarge) {

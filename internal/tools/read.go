@@ -64,7 +64,7 @@ func (w *Workspace) read(ctx context.Context, typed string, p *page) (Result, er
 	case err != nil && !errors.Is(err, errEnough):
 		return Result{}, err
 	}
-	return p.result()
+	return p.result(w)
 }
 
 // page keeps the asked-for lines of a stream and counts the rest.
@@ -121,7 +121,7 @@ func (p *page) take(line []byte) {
 	}
 }
 
-func (p *page) result() (Result, error) {
+func (p *page) result(w *Workspace) (Result, error) {
 	lines := p.newlines
 	if p.midLine {
 		lines++
@@ -132,7 +132,7 @@ func (p *page) result() (Result, error) {
 	case p.first > lines:
 		return Result{}, fmt.Errorf("offset %d is past the end of the file, whose last line is %d", p.first, lines)
 	}
-	shown, note := p.excerpt(lines)
+	shown, note := p.excerpt(w, lines)
 	if p.first == 1 {
 		shown = strings.TrimPrefix(shown, byteOrderMark)
 	}
@@ -149,7 +149,7 @@ func (p *page) result() (Result, error) {
 }
 
 // excerpt returns the text to show and, if there is more, how to reach it.
-func (p *page) excerpt(lines int) (shown, note string) {
+func (p *page) excerpt(w *Workspace, lines int) (shown, note string) {
 	shown, next := p.text.String(), p.first+p.shown
 	if !p.full || next > lines {
 		return shown, ""
@@ -161,7 +161,7 @@ func (p *page) excerpt(lines int) (shown, note string) {
 	if p.shown > 0 {
 		return shown[:p.whole], fmt.Sprintf("[Showing lines %d-%d of %s. Use offset=%d to continue.]", p.first, next-1, total, next)
 	}
-	note = fmt.Sprintf("[Line %d of %s is cut at %s; use bash for the rest of it.", p.first, total, text.Size(maxBytes))
+	note = fmt.Sprintf("[Line %d of %s is cut at %s%s.", p.first, total, text.Size(maxBytes), w.ifBash("use bash for the rest of it"))
 	if p.first < lines {
 		note += fmt.Sprintf(" Use offset=%d to continue.", p.first+1)
 	}

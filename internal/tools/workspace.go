@@ -15,6 +15,7 @@ type Workspace struct {
 	Slots    []Slot
 	Masker   *secrets.Masker
 	Images   bool   // the model can see images
+	NoBash   bool   // the stage lacks that tool
 	SpillDir string // for long command output; made when first needed
 }
 
