@@ -71,6 +71,22 @@ func TestSecretsAreMaskedAndSettingsAreNot(t *testing.T) {
 	}
 }
 
+func TestATokenInAnAddressIsMaskedWhateverItIsCalled(t *testing.T) {
+	for address, token := range map[string]string{
+		"https://h/api/mcp/s/%s/plain-server-name-v2": "ZjQ5YTk3ZDItNjM4ZC00",
+		"https://h/plain-server-name-v2/%s":           "3f2b8c1e-9a4d-4e7f-b6a0-5c1d2e3f4a5b",
+		"https://h/plain-server-name-v2?profile=%s":   "a81f09c27be4d653",
+		"https://h/plain-server-name-v2?%s":           "kQzrTmWxPbnLcVdY",
+		"https://%s@h/plain-server-name-v2":           "a81f09c27be4d653",
+	} {
+		masker := new(secrets.Masker)
+		maskAddress(masker, fmt.Sprintf(address, token))
+		if !masker.Finds(token) || masker.Finds("plain-server-name-v2") {
+			t.Errorf("%s becomes %s", address, masker.Mask(fmt.Sprintf(address, token)))
+		}
+	}
+}
+
 func toolOf(t *testing.T, s *server, name, written string) *tool {
 	t.Helper()
 	listed := &sdk.Tool{Name: name}

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"bot/internal/secrets"
 )
@@ -64,8 +65,31 @@ func maskAddress(masker *secrets.Masker, written string) {
 		masker.Add(escaped)
 	}
 	for name, values := range address.Query() {
-		masker.AddNamed(name, values[0])
+		for _, value := range values {
+			masker.AddNamed(name, value)
+		}
 	}
+	parts := strings.Join([]string{address.User.Username(), address.EscapedPath(), address.RawQuery}, "/")
+	for part := range strings.FieldsFuncSeq(parts, func(r rune) bool { return strings.ContainsRune("/&=", r) }) {
+		if plain, _ := url.PathUnescape(part); looksRandom(plain) {
+			masker.Add(part)
+			masker.Add(plain)
+		}
+	}
+}
+
+// looksRandom tells a token from words, which seldom turn between letters and
+// digits, or from small letters to capitals.
+func looksRandom(part string) bool {
+	const leastLength, leastTurns = 16, 4
+	turns, last := 0, ' '
+	for _, r := range part {
+		if unicode.IsDigit(last) && unicode.IsLetter(r) || unicode.IsLetter(last) && unicode.IsDigit(r) || unicode.IsLower(last) && unicode.IsUpper(r) {
+			turns++
+		}
+		last = r
+	}
+	return len(part) >= leastLength && turns >= leastTurns
 }
 
 // inherited is the little that a server gets beyond what its entry names: enough
