@@ -66,6 +66,7 @@ type Setup struct {
 // Places bounds what may be in flight at once, run-wide.
 type Places struct {
 	Requests, Processes int
+	Agents              int // outside ones, at work or held
 	Gates               int // 0 is no bound of their own
 }
 

@@ -26,7 +26,7 @@ type Workshop struct {
 
 // NewWorkshop starts a worker's governor. broken is told if that ever stops.
 func NewWorkshop(system *supervision.System, places Places, broken func(error)) *Workshop {
-	g := &governor{requests: quota{places.Requests}, processes: quota{places.Processes}, gates: quota{places.Gates}, shared: true}
+	g := &governor{requests: quota{places.Requests}, processes: quota{places.Processes}, gates: quota{places.Gates}, agents: quota{places.Agents}, shared: true}
 	return &Workshop{system, system.Start(g, func(done messages.Done) { broken(fmt.Errorf("the governor stopped: %s", done.Reason)) })}
 }
 

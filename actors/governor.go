@@ -19,12 +19,12 @@ import (
 // provider that serves no one.
 const fallbackPatience = 10 * time.Second
 
-// governor admits model requests and processes, run-wide. It gates only these
-// leaves, so no depth of nesting can deadlock on it.
+// governor admits model requests and processes, run-wide. These are leaves, so
+// no depth of nesting can deadlock on them. Outside agents are not: see hasRoom.
 type governor struct {
 	supervision.Life
-	requests, processes, gates quota
-	shared                     bool // by a worker's jobs, so that no one job drains it
+	requests, processes, gates, agents quota
+	shared                             bool // by a worker's jobs, so that no one job drains it
 
 	drained *messages.Ending
 	lanes   map[laneKey]*lane
@@ -37,11 +37,15 @@ type quota struct{ free int }
 type laneKey struct {
 	provider string
 	gates    bool
+	agents   bool
+	depth    int
 }
 
-// lane is the queue for one provider, for processes, or for gates.
+// lane is the queue for one provider, for processes, for gates, or for the
+// outside agents of one depth.
 type lane struct {
 	quota   *quota
+	held    int // places admitted and not given back
 	window  throttle.Window
 	waiting list.List // of *place
 	alarm   *messages.Ticket
@@ -81,8 +85,12 @@ func (g *governor) Handle(message any) {
 }
 
 func (g *governor) enqueue(m messages.Admit) {
-	key := laneKey{m.Provider, m.Gates}
-	if g.lanes[key] == nil {
+	key := laneKey{m.Provider, m.Gates, m.Agent, m.Depth}
+	switch {
+	case g.lanes[key] != nil:
+	case m.Agent:
+		g.lanes[key] = &lane{quota: &g.agents}
+	default:
 		g.lanes[key] = &lane{quota: &g.requests}
 	}
 	if m.Caller == nil {
@@ -105,6 +113,7 @@ func (g *governor) admit(l *lane) {
 			l.waiting.Remove(p.queued)
 			p.queued = nil
 			l.quota.free--
+			l.held++
 			l.window.Admit(p.Caller, time.Now())
 			g.Answer(p.Ticket, messages.Permit{})
 		default:
@@ -137,7 +146,7 @@ func (g *governor) refuse(p *place, permit messages.Permit) {
 // isOpen reports whether a request may go now, and sets an alarm if only time is wanting.
 func (g *governor) isOpen(l *lane) bool {
 	at, room := l.window.Opens()
-	if !room || l.quota.free == 0 {
+	if !room || !g.hasRoom(l) {
 		return false
 	}
 	wait := time.Until(at)
@@ -149,6 +158,15 @@ func (g *governor) isOpen(l *lane) bool {
 	}
 	l.alarm = new(g.Sleep(wait, func(error) { g.admit(l) }))
 	return false
+}
+
+// hasRoom lets the agents of one depth take half of what the others leave, and
+// always one place: an agent keeps its own while it waits for its subflows' agents.
+func (g *governor) hasRoom(l *lane) bool {
+	if l.quota == &g.agents {
+		return l.held < max(l.quota.free, 1)
+	}
+	return l.quota.free > 0
 }
 
 // vacate forgets a place, and returns it if it had been admitted.
@@ -163,6 +181,7 @@ func (g *governor) vacate(ticket messages.Ticket) *place {
 		return nil
 	}
 	p.lane.quota.free++
+	p.lane.held--
 	return p
 }
 

@@ -19,7 +19,7 @@ func (f *family) startServices(system *supervision.System) <-chan error {
 	serve := func(name string, service supervision.Behavior) *actor.PID {
 		return system.Start(service, func(done messages.Done) { lost <- fmt.Errorf("the %s stopped: %s", name, done.Reason) })
 	}
-	f.governor = serve("governor", &governor{requests: quota{f.Places.Requests}, processes: quota{f.Places.Processes}, gates: quota{f.Places.Gates}})
+	f.governor = serve("governor", &governor{requests: quota{f.Places.Requests}, processes: quota{f.Places.Processes}, gates: quota{f.Places.Gates}, agents: quota{f.Places.Agents}})
 	written := serve("journal", &journal{rootDir: f.Dir, observe: f.Observe})
 	if f.Fleet != nil {
 		f.dispatcher = serve("dispatcher", &dispatcher{family: f, next: written})

@@ -23,8 +23,9 @@ import (
 type outsideLoop struct {
 	*session
 	agent *acp.Agent
-	peer  *acp.Session // nil before the first prompt
-	sent  int          // messages of the history that the agent has had
+	peer  *acp.Session    // nil before the first prompt
+	berth messages.Ticket // the governor's leave for the process to live
+	sent  int             // messages of the history that the agent has had
 
 	prompt *outsidePrompt  // nil between prompts
 	place  messages.Ticket // the governor's, unless it is given back
@@ -46,6 +47,13 @@ type outsidePrompt struct {
 }
 
 func (o *outsideLoop) request() {
+	if o.berth.ID == 0 {
+		o.await(messages.Admit{Agent: true, Depth: o.depth.Chain}, func(berth messages.Ticket) {
+			o.berth = berth
+			o.request()
+		}, o.End)
+		return
+	}
 	o.admit(func() {
 		info := o.agent.Info()
 		start := &record.ProviderStart{At: o.say.At, Provider: info.Provider, Model: info.ID}
@@ -250,6 +258,7 @@ func (o *outsideLoop) close(then func()) {
 		if err != nil {
 			o.note(&record.Unreconciled{At: o.say.At, Started: record.Stamp(started), Stopped: record.Stamp(time.Now())})
 		}
+		o.release(o.berth, false)
 		then()
 	})
 }

@@ -15,6 +15,10 @@ type Admit struct {
 	Provider string
 	// Gates asks instead for a turn at running a stage's gates.
 	Gates bool
+	// Agent asks instead to keep an outside agent alive, in a run that is Depth
+	// calls from the root.
+	Agent bool
+	Depth int
 	// Caller is the session's history with the provider. Only the governor looks inside.
 	Caller *throttle.Caller
 	// CanFallBack has the sender refused sooner by a provider that serves no one.

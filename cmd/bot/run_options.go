@@ -67,13 +67,13 @@ func (o *runOptions) fanoutRules() actors.FanoutRules {
 }
 
 // places shares out the descriptor limit, so that a wide run slows down rather
-// than fails. A request or a process can hold two descriptors.
+// than fails. A request or a process can hold two descriptors, and an outside agent five.
 func (o *runOptions) places() actors.Places {
 	const reserved = 48 // for file work, the journal and the runtime
 	limit := unix.Rlimit{Cur: 256}
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // the smallest usual limit stands in
 	share := max((int(min(limit.Cur, math.MaxInt32))-reserved)/4, 1)
-	places := actors.Places{Requests: share, Processes: share, Gates: o.budget.maxGates.value}
+	places := actors.Places{Requests: share, Processes: share, Agents: share / 3, Gates: o.budget.maxGates.value}
 	if o.maxRequests.given {
 		places.Requests = min(share, o.maxRequests.value)
 	}
