@@ -76,6 +76,30 @@ func TestAThousandItemsShareOneServer(t *testing.T) {
 	}
 }
 
+func TestMoreToolsThanAnAPITakesRefuseTheRun(t *testing.T) {
+	var names, entries []string
+	for i := range 14 { // of nine tools each
+		names = append(names, fmt.Sprint("s", i))
+		entries = append(entries, fmt.Sprintf(`"s%d": {"command": "fake-mcp"}`, i))
+	}
+	withProvider(t, func(*model.Request) model.Reply { return model.Reply{Say: "done"} }, fmt.Sprintf(`
+scaffold a
+provider
+start 2 ./a/f go
+stderr '01-do.md gets 126 tools from s0 and .* has room for 118'
+exec bash -c 'for pid in $(cat started); do kill -0 $pid && exit 1; done; ls -A home/runs'
+! stdout .
+
+-- home/mcp.json --
+{"mcpServers": {%s}}
+-- a/flows/f/01-do.md --
+---
+mcp: [%s]
+---
+Do it.
+`, strings.Join(entries, ","), strings.Join(names, ",")))
+}
+
 func TestAServersImageReachesTheModelUnderItsTrueType(t *testing.T) {
 	t.Parallel()
 	r := newTrial(t, map[string]string{"a/flows/f/01-do.md": listsServer + model.Script(calling("s__picture", model.Args{}), model.Step{Reply: writesOutput})})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 
 	"bot/actors"
 	"bot/assembly"
@@ -14,6 +15,7 @@ import (
 	"bot/internal/models"
 	"bot/internal/record"
 	"bot/internal/secrets"
+	"bot/providers/catalog"
 	"bot/supervision"
 )
 
@@ -42,8 +44,29 @@ func startServers(ctx context.Context, setup *actors.Setup, definitions []mcp.De
 		}
 		host.Scope.Cell, host.Overrides = setup.Sandbox.Cell(workspace, workspace, tmp), append(slices.Clip(setup.Overrides), "TMPDIR="+tmp)
 	}
-	setup.Servers, err = mcp.Start(ctx, definitions, host)
+	if setup.Servers, err = mcp.Start(ctx, definitions, host); err != nil {
+		return err
+	}
+	if err = fitTools(setup); err != nil {
+		setup.Servers.Close(ctx)
+	}
 	return err
+}
+
+// fitTools refuses a list of tools that a model's API would reject at its first request.
+func fitTools(setup *actors.Setup) error {
+	const most, ours = 128, 10
+	limited := []string{catalog.Completions, catalog.Responses, catalog.AzureResponses, catalog.CodexResponses}
+	for agent, options := range setup.Plan.Agents() {
+		served := len(setup.Servers.Tools(agent.MCP))
+		for _, model := range setup.Models(options) {
+			if info := model.Info(); served > most-ours && slices.Contains(limited, info.API) {
+				return failure.Request("value-invalid", `%s gets %d tools from %s, and the API of %s has room for %d beside bot's own; list fewer servers, or set "includeTools" in mcp.json`,
+					agent.Document, served, strings.Join(agent.MCP, " and "), info.Provider, most-ours)
+			}
+		}
+	}
+	return nil
 }
 
 // checkServers starts the servers of a run that is not yet born, unless a signal
