@@ -146,7 +146,19 @@ func (r *run) Settle(ending messages.Ending) {
 		r.Report(messages.Done{Ending: ending})
 		return
 	}
-	r.closeTree(ending, r.closeTmp)
+	r.closeServers(func() { r.closeTree(ending, r.closeTmp) })
+}
+
+// closeServers comes before the last commit, as a server may write as it ends.
+func (r *run) closeServers(then func()) {
+	if !r.isRoot() || r.Servers == nil {
+		then()
+		return
+	}
+	supervision.Go(r, func(ctx context.Context) (struct{}, error) {
+		r.Servers.Close(ctx)
+		return struct{}{}, nil
+	}, func(struct{}, error) { then() })
 }
 
 func (r *run) closeTmp(ending messages.Ending) {
@@ -171,7 +183,6 @@ func (r *run) closeProcesses(ending messages.Ending) {
 	}
 	supervision.Go(r, func(ctx context.Context) (struct{}, error) {
 		defer r.library.Close(ctx)
-		r.Servers.Close(ctx)
 		return struct{}{}, r.Spawner.Close()
 	}, func(_ struct{}, err error) {
 		if err != nil && ending.OK() {

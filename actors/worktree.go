@@ -15,15 +15,19 @@ import (
 // Worktrees is the operator's choice to keep a run's work out of their checkout.
 type Worktrees struct {
 	*worktree.Grove
+	Root    *worktree.Tree // the run's own
+	Ready   bool           // Root was opened before the run was born
 	PerItem bool
 	Inside  string // the way from the top of a tree to the workspace
 }
 
+// Workspace is where the root run works.
+func (w *Worktrees) Workspace() string { return filepath.Join(w.Root.Path, w.Inside) }
+
 // inOwnTree moves a root run's frame into its worktree, if it is to have one.
 func (f frame) inOwnTree() frame {
 	if f.Worktrees != nil {
-		f.tree = f.Worktrees.Main()
-		f.workspace = filepath.Join(f.tree.Path, f.Worktrees.Inside)
+		f.tree, f.workspace = f.Worktrees.Root, f.Worktrees.Workspace()
 		f.workdir = f.workspace
 	}
 	return f
@@ -97,8 +101,10 @@ type treeOpener struct {
 }
 
 func (o *treeOpener) Start() {
-	supervision.Patiently(o, func(ctx context.Context) (struct{}, error) {
-		err := o.tree.Open(ctx, o.own.Base, o.own.Branch, o.workspace, o.workdir)
+	supervision.Patiently(o, func(ctx context.Context) (_ struct{}, err error) {
+		if !o.isRoot() || !o.Worktrees.Ready {
+			err = o.tree.Open(ctx, o.own.Base, o.own.Branch, o.workspace, o.workdir)
+		}
 		if err == nil && o.isRoot() && o.own.Base != o.own.Origin { // a donor's work
 			err = o.tree.Branch(ctx)
 		}

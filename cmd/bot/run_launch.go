@@ -85,11 +85,11 @@ func (l launch) equip(setup *actors.Setup, admitted admission, signals *supervis
 	if err := confine(setup, admitted.policy); err != nil {
 		return failure.Filesystem("set up the sandbox: %w", err)
 	}
-	if err := checkServers(setup, admitted.servers, signals); err != nil {
-		return err
-	}
 	if err := admitted.trees.plant(setup, l.inv.home.Trees(setup.Start.Run)); err != nil {
 		return failure.Filesystem("make a place for worktrees: %w", err)
+	}
+	if err := checkServers(setup, admitted.servers, signals); err != nil {
+		return err
 	}
 	return l.joinFleet(admitted.broker, setup)
 }

@@ -31,11 +31,14 @@ func (o *runOptions) defineServers(h home.Home, plan *assembly.Plan, cast *model
 
 // startServers uses the run's own spawner, so the processes that pass the health
 // check go on to serve the run.
-func startServers(ctx context.Context, setup *actors.Setup, definitions []mcp.Definition) (err error) {
+func startServers(ctx context.Context, setup *actors.Setup, definitions []mcp.Definition) error {
 	if len(definitions) == 0 {
 		return nil
 	}
-	workspace := setup.Plan.Workdir
+	workspace, err := serversWorkspace(ctx, setup, definitions)
+	if err != nil {
+		return err
+	}
 	host := mcp.Host{Scope: setup.Spawner.NewScope(), Workspace: workspace, Environ: setup.Environ, Masker: setup.Masker}
 	if setup.Sandbox != nil { // an agent could otherwise do through a server what it may not do itself
 		tmp := setup.Scratch + "/mcp"
@@ -51,6 +54,35 @@ func startServers(ctx context.Context, setup *actors.Setup, definitions []mcp.De
 		setup.Servers.Close(ctx)
 	}
 	return err
+}
+
+// keepServersOut refuses a server that could not follow the agents into their worktrees.
+func keepServersOut(servers []mcp.Definition, checkout string, perItem bool) error {
+	for _, server := range servers {
+		if perItem && server.UsesWorkspace() {
+			return failure.Request("option-conflict", `the MCP server %s is shared, and cannot follow each item into its worktree; `+
+				`give it an absolute "cwd" elsewhere and no ${workspaceFolder}, or use plain --worktree`, server.Name())
+		}
+		if folder := server.FolderIn(checkout); folder != "" {
+			return failure.Request("option-conflict", "the MCP server %s would work in your checkout, as its entry names %s; "+
+				"write ${workspaceFolder} there, or leave out --worktree", server.Name(), folder)
+		}
+	}
+	return nil
+}
+
+// serversWorkspace opens the run's worktree early if a server is to start in it.
+func serversWorkspace(ctx context.Context, setup *actors.Setup, definitions []mcp.Definition) (string, error) {
+	trees, own := setup.Worktrees, setup.Start.Worktree
+	if trees == nil {
+		return setup.Plan.Workdir, nil
+	}
+	if trees.Ready = slices.ContainsFunc(definitions, func(d mcp.Definition) bool { return d.IsProgram() }); trees.Ready {
+		if err := trees.Root.Open(ctx, own.Base, own.Branch, trees.Workspace()); err != nil {
+			return "", failure.Filesystem("make the worktree: %w", err)
+		}
+	}
+	return trees.Workspace(), nil
 }
 
 // fitTools refuses a list of tools that a model's API would reject at its first request.
@@ -78,6 +110,10 @@ func checkServers(setup *actors.Setup, definitions []mcp.Definition, signals *su
 	sig, err := signals.During(func(ctx context.Context) error { return startServers(ctx, setup, definitions) })
 	if sig != 0 {
 		err = cli.Status(record.SignalExit(sig))
+	}
+	if trees := setup.Worktrees; err != nil && trees != nil {
+		trees.Give(trees.Root)
+		_ = trees.Clear(context.Background()) // the refusal says what matters
 	}
 	return err
 }

@@ -73,14 +73,12 @@ func (l launch) planWorktrees(policy *sandbox.Policy, environ []string, servers 
 	if l.options.worktree == "" {
 		return nil, nil
 	}
-	for _, server := range servers {
-		if server.WorksIn(l.plan.Workdir) {
-			return nil, failure.Request("option-conflict", `the MCP server %s would work in your checkout, not in a worktree; give it a "cwd" elsewhere and no ${workspaceFolder}, or leave out --worktree`, server.Name())
-		}
-	}
 	ctx, p := l.cmd.Context(), &planting{perItem: l.options.worktree == "item"}
 	return p, withGit(policy, environ, func(git *worktree.Git) error {
 		checkout, err := git.Checkout(ctx, l.plan.Workdir)
+		if err == nil {
+			err = keepServersOut(servers, checkout.Top, p.perItem)
+		}
 		if err != nil {
 			return err
 		}
@@ -147,9 +145,10 @@ func (p *planting) plant(setup *actors.Setup, dir string) error {
 		return nil
 	}
 	grove := p.git.Through(setup.Spawner).Grove(p.root.Repository, dir)
-	p.root.Path, p.root.Branch = grove.Main().Path, worktree.RunBranch(setup.Start.Run)
+	tree := grove.Main()
+	p.root.Path, p.root.Branch = tree.Path, worktree.RunBranch(setup.Start.Run)
 	setup.Start.Worktree, setup.Environ = &p.root, worktree.Unbound(setup.Environ)
-	setup.Worktrees = &actors.Worktrees{Grove: grove, PerItem: p.perItem, Inside: p.inside}
+	setup.Worktrees = &actors.Worktrees{Grove: grove, Root: tree, PerItem: p.perItem, Inside: p.inside}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -27,6 +27,9 @@ type Definition struct {
 
 	include, exclude      []string
 	startLimit, callLimit time.Duration
+
+	toldOfWorkspace bool
+	in              func(workspace string) Definition // the same server for another workspace
 }
 
 func (d *Definition) validate(offline bool) error {
@@ -45,10 +48,27 @@ func (d *Definition) validate(offline bool) error {
 // Name is the server's, as mcp.json has it.
 func (d *Definition) Name() string { return d.name }
 
-// WorksIn reports whether the server is a program that starts in the workspace or is told of it.
-func (d *Definition) WorksIn(workspace string) bool {
-	names := func(word string) bool { return strings.HasSuffix(word, workspace) }
-	return d.url == "" && (!filepath.IsAbs(d.dir) || slices.ContainsFunc(slices.Concat([]string{d.dir}, d.args, d.env), names))
+// IsProgram reports whether the server is a process of the run's.
+func (d *Definition) IsProgram() bool { return d.url == "" }
+
+// UsesWorkspace reports whether the server is told of the workspace, or starts in it.
+func (d *Definition) UsesWorkspace() bool {
+	return d.toldOfWorkspace || d.IsProgram() && !filepath.IsAbs(d.dir)
+}
+
+// FolderIn gives a folder of root that the entry names outright, or "".
+func (d *Definition) FolderIn(root string) string {
+	root, _ = filepath.EvalSymlinks(root) // git has just been there
+	fixed := d.in("/dev/null")            // under which nothing lies
+	for _, word := range slices.Concat([]string{fixed.dir}, fixed.args, fixed.env) {
+		if _, value, ok := strings.Cut(word, "="); ok && !filepath.IsAbs(word) {
+			word = value
+		}
+		if folder, err := filepath.EvalSymlinks(word + "/."); err == nil && filepath.IsAbs(word) && strings.HasPrefix(folder+"/", root+"/") {
+			return word
+		}
+	}
+	return ""
 }
 
 func (d *Definition) offers(tool string) bool {
@@ -66,8 +86,9 @@ type expansion struct {
 	environ   []string
 	workspace string
 
-	named, unset []string
-	err          error
+	named, unset    []string
+	toldOfWorkspace bool
+	err             error
 }
 
 func (x *expansion) define(name string, e *entry) Definition {
@@ -85,6 +106,10 @@ func (x *expansion) define(name string, e *entry) Definition {
 	}
 	for _, header := range slices.Sorted(maps.Keys(e.Headers)) {
 		d.headers.Set(header, strings.TrimSpace(x.expand(string(e.Headers[header]))))
+	}
+	d.toldOfWorkspace = x.toldOfWorkspace
+	d.in = func(workspace string) Definition {
+		return (&expansion{environ: x.environ, workspace: workspace}).define(name, e)
 	}
 	return d
 }
@@ -111,6 +136,7 @@ func (x *expansion) expand(written string) string {
 func (x *expansion) value(name, fallback string) string {
 	switch name {
 	case "workspaceFolder":
+		x.toldOfWorkspace = true
 		return x.workspace
 	case "userHome":
 		name = "HOME"

@@ -44,7 +44,7 @@ func Start(ctx context.Context, definitions []Definition, host Host) (*Servers, 
 	all := make([]*server, len(definitions))
 	var checks sync.WaitGroup
 	for i, d := range definitions {
-		one := &server{Definition: d, host: host, life: life}
+		one := &server{Definition: d.in(host.Workspace), host: host, life: life}
 		all[i], s.byName[d.name] = one, one
 		checks.Go(func() {
 			if err := one.listTools(checking); err != nil {
