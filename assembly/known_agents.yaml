@@ -31,6 +31,7 @@ opencode:
   install: npm install --global opencode-ai
   sign-in: opencode auth login
   state: [~/.local/share/opencode, ~/.local/state/opencode, ~/.config/opencode]
+  scratch: [TMPDIR] # it makes a folder there as it starts
 pi:
   command: [pi-acp]
   install: npm install --global pi-acp @earendil-works/pi-coding-agent
