@@ -89,8 +89,9 @@ func (l launch) printResult(dir string, result actors.Result) error {
 }
 
 // sayWhatFailed keeps an answer that lacks some items from passing for a whole one.
+// Where progress is shown, its summary has said so.
 func (l launch) sayWhatFailed(result actors.Result) {
-	if failed := result.Progress.Tolerated; failed > 0 {
+	if failed := result.Progress.Tolerated; failed > 0 && !l.options.progress.Shows(os.Stderr) {
 		fmt.Fprintf(l.cmd.ErrOrStderr(), "bot: %s failed, which max-failed allows. To see why:\n  %s --state failed\n",
 			readout.Counted(failed, "item"), text.Inert(l.commandOn("items", result.Start.Run)))
 	}

@@ -43,6 +43,9 @@ type style interface {
 	finish(t *Tally, news []milestone) string
 }
 
+// Shows reports whether the mode writes anything to out.
+func (m Mode) Shows(out *os.File) bool { return m.styleFor(out) != nil }
+
 // styleFor is nil if nothing should be shown on out.
 func (m Mode) styleFor(out *os.File) style {
 	switch {
