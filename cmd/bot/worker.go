@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,7 @@ import (
 	"bot/internal/record"
 	"bot/internal/secrets"
 	"bot/internal/text"
+	"bot/providers/script"
 	"bot/supervision"
 )
 
@@ -124,15 +126,25 @@ func (o *workerOptions) vet(cmd *cobra.Command) (*workshop, error) {
 	if info, err := os.Stat(cmp.Or(o.in, ".")); err != nil || !info.IsDir() {
 		return nil, failure.Request("value-invalid", "--in names %s, which is no folder", o.in)
 	}
-	if _, err := os.Stat(cmp.Or(o.run.script, ".")); err != nil {
-		return nil, failure.Request("value-invalid", "--script cannot be read: %w", err)
+	if o.run.script != "" {
+		if _, err := script.Load(o.run.script); err != nil {
+			return nil, failure.Request("value-invalid", "--script %s cannot be played: %w", o.run.script, err)
+		}
 	}
-	for _, slot := range o.slots {
+	shop.slots, err = readSlots(o.slots)
+	return shop, err
+}
+
+func readSlots(typed []string) (slots []assembly.Flag, err error) {
+	for _, slot := range typed {
 		name, path, _ := strings.Cut(slot, "=")
 		if _, err := os.Stat(path); err != nil || name == "" {
 			return nil, failure.Request("value-invalid", "--slot cannot be %q; give NAME=PATH, with a path that exists", slot)
 		}
-		shop.slots = append(shop.slots, assembly.Flag{Name: name, Value: path})
+		if slices.ContainsFunc(slots, func(given assembly.Flag) bool { return given.Name == name }) {
+			return nil, cli.Repeated("slot " + name)
+		}
+		slots = append(slots, assembly.Flag{Name: name, Value: path})
 	}
-	return shop, nil
+	return slots, nil
 }

@@ -189,6 +189,9 @@ func whatCannotHoldIsRefused(t *testing.T) {
 	s.ends(s.bot("run", "start", rig.Target, "Go.", "--fleet-wait", "1s"), 2, "add --fleet URL")
 	s.ends(s.bot("worker"), 2, "--fleet URL")
 	s.ends(s.bot("worker", "--fleet", s.url(), "--slot", "corpus"), 2, "give NAME=PATH")
+	s.ends(s.bot("worker", "--fleet", s.url(), "--slot", "corpus=work", "--slot", "corpus=home"), 2, "--slot corpus is given more than once")
+	s.touch("empty.json")
+	s.ends(s.bot("worker", "--fleet", s.url(), "--script", "work/empty.json"), 2, "--script work/empty.json cannot be played")
 	mistyped := s.bot("worker", "--fleet", "http://me:hunter2@"+s.address)
 	if s.ends(mistyped, 2, "--fleet cannot be read"); strings.Contains(mistyped.printed("err"), "hunter2") {
 		t.Error("the password was printed")
