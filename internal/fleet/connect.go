@@ -3,6 +3,7 @@ package fleet
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -163,6 +164,8 @@ func (b *Broker) unreachable(err error) error {
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		err = errors.New("it refused the credentials; give --fleet-creds, or the URL with its password or token, which a resume does not keep")
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		err = fmt.Errorf("%w; name the authority that signed it with --fleet-ca PATH", err)
 	case errors.Is(err, nats.ErrNoServers):
 		err = errors.New("no server answers there; start one with `nats-server -js`")
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
