@@ -16,7 +16,7 @@ func TestAnUnknownAuthorityNamesItsMend(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	defer listener.Close() //nolint:errcheck // the test is over
 	go func() {
 		if conn, err := listener.Accept(); err == nil {
 			defer conn.Close()
