@@ -185,6 +185,7 @@ func whatCannotHoldIsRefused(t *testing.T) {
 	s := bare(t, echoing(1, 1), model.Config{})
 	s.ends(s.run("--max-gates", "1"), 2, "--max-gates cannot hold across a --fleet")
 	s.ends(s.run("--max-requests", "1"), 2, "--max-requests cannot hold across a --fleet")
+	s.ends(s.run("--worktree"), 2, "--worktree cannot hold across a --fleet")
 	s.ends(s.run(), 4, "no server answers there")
 	s.ends(s.bot("run", "start", rig.Target, "Go.", "--fleet-wait", "1s"), 2, "add --fleet URL")
 	s.ends(s.bot("worker"), 2, "--fleet URL")
