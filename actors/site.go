@@ -44,6 +44,9 @@ func newSite(f *frame, node *assembly.Stage, at record.At) *site {
 		s.pwd = filepath.Join(f.workspace, node.Workdir)
 	}
 	s.scope.Cell = f.Sandbox.Cell(f.workspace, s.pwd, s.scratch.Own()...)
+	if f.tree != nil && f.workspace != f.tree.Path {
+		s.scope.Cell = s.scope.Cell.Below(f.tree.Path)
+	}
 	return s
 }
 

@@ -30,6 +30,9 @@ func (p *Policy) Cell(workspace, pwd string, own ...string) *Cell {
 		// An earlier stage may have put a link to anywhere in the place of a workdir.
 		if root, dir := realPath(workspace), realPath(pwd); within(dir, root) {
 			paths = slices.Concat(paths, []string{dir}, worktreeStore(dir))
+			if dir != root {
+				paths = append(paths, worktreeStore(root)...)
+			}
 		}
 		return paths
 	})}
@@ -41,6 +44,14 @@ func (c *Cell) With(paths []string) *Cell {
 		return nil
 	}
 	return &Cell{reading: c.reading, writable: sync.OnceValue(func() []string { return slices.Concat(c.writable(), realPaths(paths)) })}
+}
+
+// Below gives a cell whose git can commit from a subfolder of the linked worktree at top.
+func (c *Cell) Below(top string) *Cell {
+	if c == nil {
+		return nil
+	}
+	return &Cell{reading: c.reading, writable: sync.OnceValue(func() []string { return slices.Concat(c.writable(), worktreeStore(realPath(top))) })}
 }
 
 // Writable lists the paths that the stage may write, or is nil if it is not confined.
