@@ -10,6 +10,8 @@ import (
 	"bot/internal/cli"
 	"bot/internal/failure"
 	"bot/internal/files"
+	"bot/internal/home"
+	"bot/internal/record"
 	"bot/internal/scaffold"
 	"bot/internal/text"
 )
@@ -32,20 +34,20 @@ unless you name a new folder, DIR, to keep the example and its run in.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				kept := text.ShellWord(asPath(args[0]) + "/home")
-				return runDemo(cmd, args[0], "To see what happened", "bot run show last --home "+kept, "bot run view last --home "+kept)
+				return runDemo(cmd, args[0], true, "To see what happened", "bot run show last --home "+kept, "bot run view last --home "+kept)
 			}
 			temporary, err := os.MkdirTemp("", "bot-demo-")
 			if err != nil {
 				return failure.Filesystem("make a folder for the demo (TMPDIR moves it): %w", err)
 			}
 			defer func() { _ = files.Remove(temporary) }() // it holds only the example
-			return runDemo(cmd, temporary+"/changelog", "To keep the example and its run, or to start your own", "bot demo DIR", "bot assembly create NAME")
+			return runDemo(cmd, temporary+"/changelog", false, "To keep the example and its run, or to start your own", "bot demo DIR", "bot assembly create NAME")
 		},
 	}
 }
 
 // runDemo writes the example to dir, has `bot run start` run it, and offers what to type next.
-func runDemo(cmd *cobra.Command, dir, offer string, next ...string) error {
+func runDemo(cmd *cobra.Command, dir string, kept bool, offer string, next ...string) error {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		err = scaffold.Changelog(dir)
@@ -68,7 +70,12 @@ func runDemo(cmd *cobra.Command, dir, offer string, next ...string) error {
 	if err != cli.Status(0) || cli.JSON(cmd) { //nolint:errorlint // a run's own status is never wrapped
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "\nFour agents wrote these lines at once, and a gate sent one back for a shorter line.\n%s:\n", offer)
+	fmt.Fprintln(cmd.ErrOrStderr(), "\nFour agents wrote these lines at once, and a gate sent one back for a shorter line.")
+	own := home.Home{Dir: dir + "/home"}
+	if run, err := own.Find(home.Last); kept && err == nil {
+		sayf(cmd.ErrOrStderr(), "The record is %s/%s", own.RunDir(run), record.FileName)
+	}
+	sayf(cmd.ErrOrStderr(), "%s:", offer)
 	for _, command := range next {
 		sayf(cmd.ErrOrStderr(), "  %s", command)
 	}
