@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 
+	"bot/assembly"
 	"bot/internal/files"
 	"bot/internal/manifest"
 	"bot/internal/record"
@@ -145,6 +147,6 @@ func (l *ledger) writeFailed(dir string) (record.Artifact, error) {
 	data, err := json.Marshal(failed)
 	data = append(data, '\n')
 	digest := files.Sum(data)
-	artifact := record.Artifact{Name: "_failed", Ext: ".json", Path: dir + "/_failed.json", SHA256: digest.SHA256, Bytes: digest.Bytes}
+	artifact := record.Artifact{Name: strings.TrimSuffix(assembly.FailedFile, ".json"), Ext: ".json", Path: dir + "/" + assembly.FailedFile, SHA256: digest.SHA256, Bytes: digest.Bytes}
 	return artifact, errors.Join(err, files.Mkdir(dir), files.Write(artifact.Path, data))
 }

@@ -9,13 +9,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bot/actors"
+	"bot/assembly"
 	"bot/internal/progress"
 	"bot/internal/request"
 )
 
 const (
-	maxWidth      = 4096
-	maxItems      = 100_000
+	maxWidth      = assembly.MaxFanoutWidth
+	maxItems      = assembly.MaxFanoutItems
 	failureStreak = 50
 )
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"bot/assembly"
 	"bot/internal/files"
 	"bot/internal/text"
 )
@@ -18,7 +19,7 @@ const (
 	// MaxBytes bounds the file that holds a list.
 	MaxBytes = 64 << 20
 	// MaxRequest bounds one entry, which becomes a run's request.
-	MaxRequest = 4 << 20
+	MaxRequest = assembly.MaxRequestBytes
 	maxID      = 128
 )
 

@@ -13,7 +13,7 @@ import (
 )
 
 // MaxBytes is the size of the largest request.
-const MaxBytes = 4 << 20
+const MaxBytes = assembly.MaxRequestBytes
 
 const plainExt = ".txt"
 
