@@ -1,13 +1,13 @@
 package assembly
 
 import (
-	"io"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"bot/internal/document"
+	"bot/internal/files"
 	"bot/internal/text"
 )
 
@@ -50,7 +50,7 @@ func (r *reader) task() (options Options, ok bool) {
 	if file == "" {
 		return options, true
 	}
-	data, err := readStream(absolute(r.inv.CallerDir, file), MaxRequestBytes+1)
+	data, err := files.HeadOfAny(absolute(r.inv.CallerDir, file), MaxRequestBytes+1)
 	if err != nil {
 		r.unreadable(file, RequestInvalid, err)
 		return options, false
@@ -69,16 +69,6 @@ func (r *reader) task() (options Options, ok bool) {
 	r.plan.Task = &Task{Body: []byte(doc.Body), Ext: extensionOf(file)}
 	r.keys(file, doc.Front, options.keys(RungTask)...)
 	return options, true
-}
-
-// readStream reads the start of any file, since a shell may name a pipe.
-func readStream(path string, most int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, most))
 }
 
 func extensionOf(file string) string {

@@ -16,6 +16,9 @@ import (
 	"bot/internal/files"
 )
 
+// filesAtOnce bounds how many files are hashed or copied at a time.
+const filesAtOnce = 8
+
 // hashOf hashes a line for each file, in the order given.
 func hashOf(all []File) string {
 	hash := sha256.New()
@@ -36,8 +39,7 @@ func hashOf(all []File) string {
 func (r *reader) hashUnread() {
 	hashed := make([]File, len(r.unread))
 	i, err := eachFile(len(hashed), func(i int) (err error) {
-		hashed[i], err = streamFile(r.onDisk(r.unread[i]), io.Discard)
-		hashed[i].Path = r.unread[i]
+		hashed[i], err = r.stream(r.unread[i], io.Discard)
 		return err
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"bot/internal/document"
+	"bot/internal/files"
 )
 
 // Config is a home's config.yaml.
@@ -51,7 +52,7 @@ func (f *faults) config(home, callerDir string) *Config {
 		return config
 	}
 	path := configPath(home, callerDir)
-	data, _, err := readFile(absolute(callerDir, path), document.MaxYAMLBytes, 0)
+	data, _, err := files.Read(absolute(callerDir, path), document.MaxYAMLBytes, 0)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return config
 	}

@@ -62,14 +62,14 @@ func (r *reader) loop(step Step, dir *folder, s surroundings) *Loop {
 	loop.Question, loop.ladder = r.question(step, doc), r.ladder(s)
 	s.inLoop = true
 	loop.Body = r.sequence(dir, r.inside(step, dir, s))
-	if last := loop.Body.last(); last != nil && last.Run != nil && loop.Question != "" {
+	if last := loop.Body.Last(); last != nil && last.Run != nil && loop.Question != "" {
 		r.refuse(ValueInvalid, step.Document, "End this loop with a stage that has an agent, or remove its question: the program %s cannot answer it.", last.Run.Path)
 	}
 	return loop
 }
 
-// last gives the plain stage that ends a sequence, or nil.
-func (s Sequence) last() *Stage {
+// Last gives the plain stage that ends a sequence, or nil.
+func (s Sequence) Last() *Stage {
 	if len(s) == 0 {
 		return nil
 	}

@@ -1,8 +1,6 @@
 package assembly
 
-import (
-	"path"
-)
+import "path"
 
 // Bounds on a FANOUT, and the tighter one of the public format.
 const (
@@ -56,11 +54,11 @@ func (r *reader) fanout(step Step, dir *folder, s surroundings) *Fanout {
 func (r *reader) checkNeighbours(fanout *Fanout, before, after Sequence) {
 	dir := path.Dir(fanout.Document)
 	if len(before) == 0 || before[len(before)-1] != nil {
-		if lister := before.last(); lister == nil || lister.Ext != ".json" {
+		if lister := before.Last(); lister == nil || lister.Ext != ".json" {
 			r.refuse(ValueInvalid, dir, "Put a plain stage with a schema.json straight before this FANOUT, to write its list.")
 		}
 	}
-	if len(after) == 0 || after[0] != nil && after[:1].last() == nil {
+	if len(after) == 0 || after[0] != nil && after[:1].Last() == nil {
 		r.refuse(ValueInvalid, dir, "Put a plain stage straight after this FANOUT, to take the items' outputs.")
 	}
 }

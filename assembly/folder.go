@@ -7,11 +7,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/sys/unix"
-
-	"bot/internal/document"
-	"bot/internal/text"
 )
 
 // Limits on an assembly's tree.
@@ -154,39 +149,4 @@ func (r *reader) onlyFolders(dir *folder, member string) []entry {
 		r.refuse(EntryUnknown, e.path, "Move or remove this file: %s/ holds only a folder for each %s.", path.Base(dir.path), member)
 	}
 	return dir.entries
-}
-
-func (r *reader) onDisk(path string) string { return r.dir + "/" + path }
-
-// read gives a file's bytes and notes the file in the plan.
-func (r *reader) read(path string, limit int64, tooLarge string) ([]byte, bool) {
-	if r.overLimit {
-		return nil, false
-	}
-	data, file, err := readFile(r.onDisk(path), limit, unix.O_NOFOLLOW)
-	if err != nil {
-		r.unreadable(path, tooLarge, err)
-		return nil, false
-	}
-	if r.textBytes += file.Size; r.textBytes > MaxTextBytes {
-		r.overLimit = true
-		r.refuse(ValueInvalid, path, "The assembly's documents and schemas come to over %s. Move bulky text to a skill's files or a slot.", text.Size(MaxTextBytes))
-		return nil, false
-	}
-	file.Path = path
-	r.plan.Files = append(r.plan.Files, file)
-	return data, true
-}
-
-// document gives nil for a file that it refused.
-func (r *reader) document(path string) *document.Document {
-	data, ok := r.read(path, MaxDocumentBytes, ValueInvalid)
-	if !ok {
-		return nil
-	}
-	doc, err := document.Parse(data)
-	if err != nil {
-		r.refuse(FrontmatterInvalid, path, "%v", err)
-	}
-	return doc
 }

@@ -65,7 +65,7 @@ func (t tracer) sequence(steps Sequence, in arrival) arrival {
 func (t tracer) leaving(node Node, in arrival) arrival {
 	switch node := node.(type) {
 	case *Loop:
-		last := node.Body.last()
+		last := node.Body.Last()
 		t.sequence(node.Body, append(slices.Clip(in), []string{last.Name + last.Ext}))
 		return arrival{{node.Name + last.Ext}}
 	case *Choose:
@@ -99,7 +99,7 @@ func (f *Fanout) outputs(flow *Flow) []string {
 	var names []string
 	for _, at := range flow.depths {
 		if subflow := f.Subflow(at); subflow != nil {
-			names = appendNew(names, "<item>"+subflow.Steps.last().Ext)
+			names = appendNew(names, "<item>"+subflow.Steps.Last().Ext)
 		}
 	}
 	return names
@@ -115,7 +115,7 @@ func appendNew(names []string, name string) []string {
 // checkInputs refuses names that could meet in one $INPUT or one scope.
 func (r *reader) checkInputs() {
 	if r.plan.Entry.Name == "" {
-		scope := r.plan.Entry.Steps.last().subflows
+		scope := r.plan.Entry.Steps.Last().subflows
 		for _, name := range scope.names() {
 			if subflow := scope.outer.flows[name]; subflow != nil {
 				r.refuse(InputCollision, subflow.Dir, "Rename this subflow or flows/%s: a run that names no flow may call both.", name)
@@ -128,14 +128,14 @@ func (r *reader) checkInputs() {
 }
 
 func (r *reader) checkArrival(node Node, in arrival) {
-	branches := branchesOf(node)
+	branches := BranchesOf(node)
 	for i := 1; i < len(branches); i++ {
 		if earlier, later := branches[i-1], branches[i]; earlier.Name == later.Name {
 			r.refuse(InputCollision, later.path, "Rename this or %s: both are named %s.", earlier.path, later.Name)
 		}
 	}
-	if loop, ok := node.(*Loop); ok && in.holds(loop.Body.last().Name) {
-		last := loop.Body.last()
+	if loop, ok := node.(*Loop); ok && in.holds(loop.Body.Last().Name) {
+		last := loop.Body.Last()
 		for _, first := range loop.Body.firstStages() {
 			r.refuse(InputCollision, first.Document, "Rename %s or the step before the loop: from the second repeat this stage gets two inputs named %s.",
 				last.Document, last.Name)
@@ -149,7 +149,7 @@ func (s Sequence) firstStages() []*Stage {
 		return []*Stage{stage}
 	}
 	var stages []*Stage
-	for _, branch := range branchesOf(s[0]) {
+	for _, branch := range BranchesOf(s[0]) {
 		stages = append(stages, branch.Steps.firstStages()...)
 	}
 	return stages

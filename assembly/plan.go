@@ -192,7 +192,7 @@ func (s Sequence) walk(yield func(Node) bool) bool {
 		if !yield(node) {
 			return false
 		}
-		for _, branch := range branchesOf(node) {
+		for _, branch := range BranchesOf(node) {
 			if !branch.Steps.walk(yield) {
 				return false
 			}
@@ -201,8 +201,8 @@ func (s Sequence) walk(yield func(Node) bool) bool {
 	return true
 }
 
-// branchesOf gives the sequences inside a node; a loop has one.
-func branchesOf(node Node) []Branch {
+// BranchesOf gives the sequences inside a node; a loop has one.
+func BranchesOf(node Node) []Branch {
 	switch node := node.(type) {
 	case *Loop:
 		return []Branch{{Name: node.Name, Steps: node.Body}}

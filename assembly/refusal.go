@@ -111,9 +111,4 @@ func (f *faults) didYouMean(word string, known func() []string) string {
 }
 
 // brief shortens an author's word for use in a message.
-func brief(word string) string {
-	if short := text.Prefix(word, 80); short != word {
-		return short + "..."
-	}
-	return word
-}
+func brief(word string) string { return text.Clip(word, 80) }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"bot/internal/document"
+	"bot/internal/envvar"
+	"bot/internal/files"
 )
 
 // DeclaredSlots names the slots of the target's ASSEMBLY.md, and reads nothing
@@ -19,7 +21,7 @@ func DeclaredSlots(inv Invocation) []string {
 	}
 	var data []byte
 	err := unpacked(target.dir, target.packed, func(dir string) (err error) {
-		data, _, err = readFile(filepath.Join(dir, assemblyFile), MaxDocumentBytes, 0)
+		data, _, err = files.Read(filepath.Join(dir, assemblyFile), MaxDocumentBytes, 0)
 		return err
 	})
 	if err != nil {
@@ -42,18 +44,15 @@ func (r *reader) declareSlots(fields document.Mapping) {
 	if len(fields) == 0 {
 		return
 	}
-	exported := map[string]bool{}
-	for _, pair := range r.inv.Environ {
-		name, _, _ := strings.Cut(pair, "=")
-		exported[name] = true
-	}
+	env := envvar.Parse(r.inv.Environ)
 	claims := map[string]int{}
 	for _, field := range fields {
 		claims[strings.ToUpper(field.Key)]++
 	}
 	for _, field := range fields {
 		slot := Slot{Name: field.Key, Env: strings.ToUpper(field.Key)}
-		if why := whyReserved(slot, claims[slot.Env], exported[slot.Env]); why != "" {
+		_, exported := env[slot.Env]
+		if why := whyReserved(slot, claims[slot.Env], exported); why != "" {
 			r.refuse(SlotReserved, assemblyFile, "Line %d: Rename the slot %s: %s.", field.Line, brief(slot.Name), why)
 		} else if want := folded(&slot.Description)(field.Value); want != "" {
 			r.refuse(ValueInvalid, assemblyFile, "Line %d: Describe the slot %s in %s.", field.Line, brief(slot.Name), want)

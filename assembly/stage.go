@@ -180,7 +180,7 @@ func (h *head) Write(p []byte) (int, error) {
 
 func (r *reader) executable(e entry) Executable {
 	start := make(head, 0, 256) // as much of a shebang as a kernel reads
-	file, err := streamFile(r.onDisk(e.path), &start)
+	file, err := r.stream(e.path, &start)
 	if err != nil {
 		r.unreadable(e.path, NotRunnable, err)
 		return Executable{}
@@ -191,7 +191,6 @@ func (r *reader) executable(e entry) Executable {
 	if mend := mendHeader(start); mend != "" {
 		r.refuse(NotRunnable, e.path, "Line 1: %s", mend)
 	}
-	file.Path = e.path
 	r.plan.Files = append(r.plan.Files, file)
 	return Executable{e.path, file.SHA256}
 }

@@ -1,10 +1,11 @@
 package providers
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 	"time"
+
+	"bot/internal/jsonfile"
 )
 
 // Role says who wrote a message.
@@ -176,11 +177,7 @@ func (m *Message) Line() ([]byte, error) {
 			l.Content[i].Thinking = &block.Thinking
 		}
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(&l)
-	return out.Bytes(), err
+	return jsonfile.Line(&l)
 }
 
 // MarshalJSON gives the same object as Line.

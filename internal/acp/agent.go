@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"bot/assembly"
+	"bot/internal/envvar"
 	"bot/internal/secrets"
 	"bot/providers"
 	"bot/supervision/process"
@@ -121,12 +122,7 @@ func (a *Agent) environment(base []string, scratch string) []string {
 	for _, variable := range a.definition.Scratch {
 		own = append(own, variable+"="+scratch)
 	}
-	values := map[string]string{}
-	for _, entry := range slices.Concat(secrets.Withhold(base), own) {
-		name, _, _ := strings.Cut(entry, "=")
-		values[name] = entry
-	}
-	return slices.Sorted(maps.Values(values))
+	return envvar.Parse(secrets.Withhold(base), own).Environ()
 }
 
 // Probe opens a session in an empty folder and closes it, with no prompt. It

@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"sync"
 	"time"
 
-	"bot/internal/text"
+	"bot/internal/secrets"
 	"bot/supervision/process"
 )
 
 const (
-	keptErrors  = 16 << 10 // enough that a secret at the cut below is masked whole
 	shownErrors = 1000
 	// exitLag bounds the time from an agent's last write to the news of its exit.
 	exitLag = 6 * time.Second
@@ -22,10 +19,8 @@ const (
 // child is an agent's process.
 type child struct {
 	*process.Process
-	gone chan struct{}
-
-	mu     sync.Mutex
-	stderr []byte // its end
+	gone   chan struct{}
+	stderr secrets.Tail
 }
 
 // start takes no context: Close lets the agent give its last account first.
@@ -33,7 +28,7 @@ func (s *Session) start() (c *child, err error) {
 	c = &child{gone: make(chan struct{})}
 	c.Process, err = s.place.Scope.Start(context.Background(), process.Command{
 		Path: s.agent.path, Args: append([]string{s.agent.path}, s.agent.definition.Command[1:]...),
-		Dir: s.place.Dir, Env: s.agent.environment(s.place.Environ, s.ownFolder()), Output: c,
+		Dir: s.place.Dir, Env: s.agent.environment(s.place.Environ, s.ownFolder()), Output: &c.stderr,
 	})
 	if err != nil {
 		return nil, err
@@ -43,14 +38,6 @@ func (s *Session) start() (c *child, err error) {
 		close(c.gone)
 	}()
 	return c, nil
-}
-
-func (c *child) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.stderr = append(c.stderr, p...)
-	c.stderr = c.stderr[max(len(c.stderr)-keptErrors, 0):]
-	return len(p), nil
 }
 
 // fate says how an agent that hung up did so.
@@ -75,10 +62,8 @@ func (s *Session) withLastWords(err error) error {
 	if s.child == nil {
 		return err
 	}
-	s.child.mu.Lock()
-	defer s.child.mu.Unlock()
-	if said := strings.TrimSpace(s.place.Masker.Mask(string(s.child.stderr))); said != "" {
-		return fmt.Errorf("%w, saying: %s", err, text.Suffix(said, shownErrors))
+	if said := s.child.stderr.Last(s.place.Masker, shownErrors); said != "" {
+		return fmt.Errorf("%w, saying: %s", err, said)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"bot/internal/build"
+	"bot/internal/envvar"
 	"bot/internal/failure"
 	"bot/internal/text"
 	"bot/providers/catalog"
@@ -35,7 +36,7 @@ type Store struct {
 
 // Open reads the providers, and no credential.
 func Open(environ []string) (*Store, error) {
-	env := pifiles.ParseEnv(environ)
+	env := envvar.Parse(environ)
 	s := &Store{dir: pifiles.Locate(env), env: env}
 	var err error
 	s.catalog.Listed, err = s.dir.ReadModels()
@@ -133,7 +134,7 @@ func Import(ctx context.Context, environ []string, source string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	dir := pifiles.Locate(pifiles.ParseEnv(environ))
+	dir := pifiles.Locate(envvar.Parse(environ))
 	count, err := dir.Import(ctx, source)
 	switch {
 	case err == nil:
@@ -152,7 +153,7 @@ func Import(ctx context.Context, environ []string, source string) (int, error) {
 
 // Retired returns the file that credentials used to be kept in, if it is there.
 func Retired(environ []string) (path string, exists bool) {
-	env := pifiles.ParseEnv(environ)
+	env := envvar.Parse(environ)
 	config := env["XDG_CONFIG_HOME"]
 	if !filepath.IsAbs(config) {
 		config = filepath.Join(env["HOME"], ".config")

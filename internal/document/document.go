@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // Document is a Markdown file, split at its closing fence.
@@ -128,9 +127,7 @@ func whyUnfenced(data []byte) error {
 // prose replaces each byte that is not UTF-8 and removes HTML comments. A
 // comment that never closes is text.
 func prose(body string) string {
-	if !utf8.ValidString(body) {
-		body = strings.Map(func(r rune) rune { return r }, body)
-	}
+	body = strings.Map(func(r rune) rune { return r }, body)
 	var kept strings.Builder
 	for {
 		before, comment, _ := strings.Cut(body, "<!--")

@@ -14,6 +14,7 @@ import (
 
 	"bot/internal/record"
 	"bot/internal/text"
+	"bot/internal/wait"
 )
 
 const (
@@ -114,7 +115,7 @@ func (p *Post) work() {
 	go p.relayOrders()
 	for free := p.worker.slots.room(p.taking); free > 0; free = p.worker.slots.room(p.taking) {
 		if p.silence() > present || p.pull(p.worker.share(free)) != nil {
-			sleep(p.taking, Beat/10)
+			wait.For(p.taking, Beat/10)
 		}
 	}
 	p.inHand.Wait()
@@ -257,7 +258,7 @@ func (p *Post) keepInTouch() {
 // keepWatch renews the leases, and stops the work of a coordinator that is gone.
 // While the broker is away that cannot be told, and paid work goes on.
 func (p *Post) keepWatch() {
-	for sleep(p.talking, Beat) {
+	for wait.For(p.talking, Beat) {
 		switch silence := p.silence(); {
 		case min(silence, p.worker.Broker.Uptime()) > orphaned:
 			p.stopRunning(fmt.Errorf("its coordinator has been silent for %s", orphaned))

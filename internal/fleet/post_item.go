@@ -12,6 +12,7 @@ import (
 	"bot/internal/files"
 	"bot/internal/manifest"
 	"bot/internal/record"
+	"bot/internal/wait"
 )
 
 // errand is one item in a worker's hands, from its lease to its result.
@@ -46,13 +47,13 @@ func (p *Post) take(message jetstream.Msg) {
 }
 
 func (e errand) attend() {
-	if !enter(e.taking, e.worker.slots.running) {
+	if !wait.Turn(e.taking, e.worker.slots.running) {
 		e.handBack()
 		return
 	}
 	defer func() { <-e.worker.slots.running }()
 	verdict := e.claim(false)
-	if verdict == Alone && enter(e.taking, e.worker.suspect) {
+	if verdict == Alone && wait.Turn(e.taking, e.worker.suspect) {
 		defer func() { <-e.worker.suspect }()
 		verdict = e.claim(true)
 	}

@@ -38,7 +38,7 @@ func Verify(dir string, want *record.RunStart, flow *assembly.Flow) (Verified, e
 	if _, err := hashed(dir, want.Request.Ref); err != nil {
 		return Verified{}, err
 	}
-	tail := flow.Steps[len(flow.Steps)-1].(*assembly.Stage) //nolint:forcetypeassert // the reader refuses a flow that ends otherwise
+	tail := flow.Steps.Last()
 	for _, stage := range fold.Stages {
 		ref := stage.Sealed()
 		if ref == nil {

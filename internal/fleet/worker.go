@@ -162,16 +162,3 @@ func (s *slots) add(items int) {
 		s.freed = make(chan struct{})
 	}
 }
-
-// enter takes a place in a semaphore, unless ctx ends first.
-func enter(ctx context.Context, semaphore chan<- struct{}) bool {
-	if ctx.Err() != nil {
-		return false
-	}
-	select {
-	case semaphore <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -13,6 +13,8 @@ import (
 	"github.com/google/uuid"
 
 	"bot/internal/failure"
+	"bot/internal/files"
+	"bot/internal/jsonfile"
 	"bot/internal/text"
 )
 
@@ -130,18 +132,10 @@ func parseIdentity(content []byte) (id string, ok bool) {
 	return doc.Data.ID, isV4 && doc.SchemaVersion == 1 && doc.Kind == identityKind
 }
 
-// publishIdentity links a synced temporary into place, so the file is never
-// seen half written and only one of several first runs makes it.
+// publishIdentity never replaces a file, so only one of several first runs makes it.
 func (h Home) publishIdentity() (string, error) {
 	doc := identity{SchemaVersion: 1, Kind: identityKind}
 	doc.Data.ID = uuid.NewString()
-	temporary, err := os.CreateTemp(h.Dir, ".installation-*")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(temporary.Name())
-	if err := errors.Join(json.NewEncoder(temporary).Encode(doc), temporary.Sync(), temporary.Close()); err != nil {
-		return "", err
-	}
-	return doc.Data.ID, os.Link(temporary.Name(), h.Installation())
+	line, _ := jsonfile.Line(doc) // strings and a number
+	return doc.Data.ID, files.Publish(h.Installation(), line, os.Link)
 }

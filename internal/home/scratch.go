@@ -1,14 +1,13 @@
 package home
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"bot/internal/failure"
+	"bot/internal/files"
 )
 
 // ScratchRootPath is the directory that holds every run's scratch. It creates nothing.
@@ -54,6 +53,5 @@ func (h Home) Scratch(run string) (string, error) {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil { // one home, however it is reached
 		dir = resolved
 	}
-	key := sha256.Sum256([]byte(dir))
-	return filepath.Join(root, run+"-"+hex.EncodeToString(key[:6])), nil
+	return filepath.Join(root, run+"-"+files.Sum([]byte(dir)).SHA256[:12]), nil
 }

@@ -88,14 +88,6 @@ func distinguishing(recordings []Recording) []string {
 	return options
 }
 
-// Value undoes Optional.
-func Value[T any](p *T) (v T) {
-	if p != nil {
-		v = *p
-	}
-	return v
-}
-
 // Mark is an agent's word on one item of a checklist.
 type Mark struct {
 	Place

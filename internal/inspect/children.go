@@ -32,18 +32,6 @@ func children(fold *record.Fold) iter.Seq2[string, *record.Item] {
 	}
 }
 
-// unsummedChildren yields the children whose tokens an unfinished record, or
-// another runtime's, does not hold.
-func unsummedChildren(fold *record.Fold) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for dir, item := range children(fold) {
-			if (item == nil || fold.Start.Seq == 0 && item.CarriedFrom == "") && !yield(dir) {
-				return
-			}
-		}
-	}
-}
-
 // findChild takes the first step of the way to a child: a directory that r's
 // record names, or an item's id. rest is the way on from there.
 func (r *Run) findChild(way string) (dir, rest string, err error) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"strings"
 	"time"
 
@@ -14,54 +13,6 @@ import (
 	"bot/internal/record"
 	"bot/internal/text"
 )
-
-// State is how a run stands.
-type State string
-
-// The states. Those after Incomplete are of records that cannot be read.
-const (
-	Ended      State = "ended"
-	Running    State = "running"
-	Crashed    State = "crashed"    // no ending, and a lock that nobody holds
-	Incomplete State = "incomplete" // no ending and no lock
-	Invalid    State = "invalid"
-	NoRecord   State = "no-record"
-	BadRecord  State = "bad-record" // what is there is no record at all
-	BadVersion State = "bad-version"
-	Unreadable State = "unreadable"
-)
-
-// StateNames lists every State.
-func StateNames() []string {
-	return spell(Ended, Running, Crashed, Incomplete, Invalid, NoRecord, BadRecord, BadVersion, Unreadable)
-}
-
-// CauseNames lists the causes that a run can end with.
-func CauseNames() []string {
-	return spell(record.Success, record.Refused, record.Exhausted, record.Rejected, record.Blocked, record.Timeout, record.Signalled, record.Fault)
-}
-
-func spell[T ~string](values ...T) []string {
-	names := make([]string, len(values))
-	for i, value := range values {
-		names[i] = string(value)
-	}
-	return names
-}
-
-// Unfinished is the state of the named run if its record has no ending. Ask
-// before reading the record, as with Home.Live.
-func Unfinished(h home.Home, name string) (State, error) {
-	switch live, err := h.Live(name); {
-	case err != nil:
-		return Unreadable, err
-	case live:
-		return Running, nil
-	case h.Locked(name):
-		return Crashed, nil
-	}
-	return Incomplete, nil
-}
 
 // Run is the record of a run, or of a child run beneath it, as read at one moment.
 type Run struct {
@@ -143,32 +94,6 @@ func (r *Run) Title() string {
 	return "the child " + r.Child + " of " + r.Name
 }
 
-// usage is FamilyUsage with the items that have not ended.
-func (r *Run) usage() (total record.Usage, partial bool) {
-	total, partial = FamilyUsage(r.Dir(), r.Child, r.Fold)
-	for fanout, item := range itemsOf(r.Fanouts) {
-		if item.State == record.ItemRunning && !r.Complete() && r.Start.Seq != 0 {
-			total = total.Plus(r.itemUsage(fanout, item))
-		}
-	}
-	return total, partial
-}
-
-// itemUsage asks the item's own record if its parent has no total for it yet.
-func (r *Run) itemUsage(fanout *record.Fanout, item *record.Item) record.Usage {
-	if item.State != record.ItemRunning {
-		return record.Usage{Tokens: record.Tokens{Total: item.Tokens}, CostUSD: item.Cost}
-	}
-	dir := fanout.Dir(item)
-	used, known := r.inFlight[r.path(dir)]
-	if !known {
-		child, _ := r.load(dir) // one that cannot be read counts as far as it can
-		used, _ = child.usage()
-		r.inFlight[r.path(dir)] = used
-	}
-	return used
-}
-
 // Command is the command line that gives another reading of this run.
 func Command(verb, run, child string, args ...string) string {
 	words := append([]string{"bot run", verb, text.ShellWord(run)}, args...)
@@ -176,30 +101,6 @@ func Command(verb, run, child string, args ...string) string {
 		words = append(words, "--child", text.ShellWord(child))
 	}
 	return strings.Join(words, " ")
-}
-
-// FamilyUsage is what the run in a directory and all beneath it used, given its
-// fold. It opens a child only if the parent's record lacks its total.
-func FamilyUsage(runDir, child string, fold *record.Fold) (total record.Usage, partial bool) {
-	total, partial = fold.Usage()
-	switch {
-	case fold.Start == nil, fold.End != nil && (fold.End.Seq != 0 || fold.End.Usage != record.Usage{}):
-		return total, partial
-	case fold.Start.Seq == 0: // another runtime's, whose items report no tokens
-		total, partial = fold.Own, fold.Unsettled()
-	}
-	seen := map[string]bool{}
-	for dir := range unsummedChildren(fold) {
-		if seen[dir] || !strings.HasPrefix(dir, "stages/") || !fs.ValidPath(dir) {
-			partial = true
-			continue
-		}
-		seen[dir], dir = true, path.Join(child, dir)
-		inner, err := record.Load(runDir, dir)
-		used, short := FamilyUsage(runDir, dir, inner)
-		total, partial = total.Plus(used), partial || short || err != nil
-	}
-	return total, partial
 }
 
 // Elapsed is the milliseconds between two times of a record, or nil if either
@@ -222,10 +123,10 @@ func Optional[T comparable](v T) *T {
 	return &v
 }
 
-// TokensStatus says whether a count of tokens is the whole or a lower bound.
-func TokensStatus(partial bool) string {
-	if partial {
-		return "partial"
+// Value undoes Optional.
+func Value[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
 	}
-	return "complete"
+	return v
 }

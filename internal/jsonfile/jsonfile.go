@@ -1,4 +1,5 @@
-// Package jsonfile decodes JSON that people write, with errors they can act on.
+// Package jsonfile decodes JSON that people write, with errors they can act on,
+// and encodes JSON that they read.
 package jsonfile
 
 import (
@@ -22,10 +23,7 @@ func Decode(data []byte, into any) error {
 	}
 	err := json.Unmarshal(data, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		before := data[:min(max(int(syntax.Offset)-1, 0), len(data))]
-		column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
-		return fmt.Errorf("it is not valid JSON at line %d, column %d: %s",
-			bytes.Count(before, []byte("\n"))+1, column, expectation(syntax))
+		return fmt.Errorf("it is not valid JSON at %s: %s", Position(data, int(syntax.Offset)-1), expectation(syntax))
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
@@ -64,4 +62,11 @@ func kind(t reflect.Type) string {
 	default:
 		return "an object"
 	}
+}
+
+// Position spells an offset as a line and a column.
+func Position(data []byte, offset int) string {
+	before := data[:min(max(offset, 0), len(data))]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1)
 }

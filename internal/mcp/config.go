@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/tidwall/jsonc"
 
 	"bot/assembly"
+	"bot/internal/envvar"
 	"bot/internal/files"
 	"bot/internal/jsonfile"
 	"bot/internal/text"
@@ -35,7 +35,7 @@ type Config struct {
 // Load reads a home's mcp.json, which need not exist.
 func Load(homeDir string) *Config {
 	c := &Config{path: filepath.Join(homeDir, "mcp.json")}
-	data, err := readBounded(c.path)
+	data, _, err := files.Read(c.path, maxConfigBytes, 0)
 	if err == nil {
 		c.entries, err = parse(data)
 	}
@@ -43,18 +43,6 @@ func Load(homeDir string) *Config {
 		c.err = err
 	}
 	return c
-}
-
-func readBounded(path string) ([]byte, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, files.ErrNotRegular
-	case info.Size() > maxConfigBytes:
-		return nil, fmt.Errorf("it is larger than %s", text.Size(maxConfigBytes))
-	}
-	return os.ReadFile(path)
 }
 
 func parse(data []byte) (map[string]*entry, error) {
@@ -126,7 +114,7 @@ func (c *Config) Resolve(plan *assembly.Plan, environ []string, offline bool) ([
 	}
 	var definitions []Definition
 	for _, name := range Listed(plan) {
-		x := expansion{environ: environ, workspace: plan.Workdir}
+		x := expansion{env: envvar.Parse(environ), workspace: plan.Workdir}
 		d := x.define(name, c.entries[name])
 		if len(x.unset) > 0 {
 			return nil, c.refusal(assembly.CredentialMissing, fmt.Sprintf("Set %s, which the server %s needs.", strings.Join(x.unset, " and "), name))

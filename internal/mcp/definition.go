@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"bot/internal/envvar"
 )
 
 // Definition is a server that is ready to be started: a program or an address.
@@ -83,7 +85,7 @@ var reference = sync.OnceValue(func() *regexp.Regexp {
 
 // expansion fills in an entry's variables, and notes which those were.
 type expansion struct {
-	environ   []string
+	env       envvar.Set
 	workspace string
 
 	named, unset    []string
@@ -109,7 +111,7 @@ func (x *expansion) define(name string, e *entry) Definition {
 	}
 	d.toldOfWorkspace = x.toldOfWorkspace
 	d.in = func(workspace string) Definition {
-		return (&expansion{environ: x.environ, workspace: workspace}).define(name, e)
+		return (&expansion{env: x.env, workspace: workspace}).define(name, e)
 	}
 	return d
 }
@@ -146,23 +148,13 @@ func (x *expansion) value(name, fallback string) string {
 		return ""
 	}
 	x.named = append(x.named, name)
-	if value := lookUp(x.environ, name); value != "" {
+	if value := x.env[name]; value != "" {
 		return value
 	}
 	if fallback == "" && !slices.Contains(x.unset, name) {
 		x.unset = append(x.unset, name)
 	}
 	return strings.TrimPrefix(fallback, ":-")
-}
-
-// lookUp gives the last value of a variable.
-func lookUp(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 // under resolves a path that may be relative to dir.

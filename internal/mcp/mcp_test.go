@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"bot/internal/envvar"
 	"bot/internal/secrets"
 )
 
@@ -38,7 +39,7 @@ func TestEntriesAsPeopleWriteThem(t *testing.T) {
 		if err != nil {
 			got = err.Error()
 		} else {
-			x := expansion{environ: environ, workspace: "/w"}
+			x := expansion{env: envvar.Parse(environ), workspace: "/w"}
 			d := x.define("s", entries["s"])
 			got = fmt.Sprint(d.args, " ", d.env, " ", d.url)
 		}

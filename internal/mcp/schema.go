@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+
+	"bot/internal/jsonfile"
 )
 
 // A schema that goes past these, as a web of references can, is open from there on.
@@ -145,15 +146,7 @@ func (c *conversion) follow(ref string) any {
 	if !local {
 		return nil
 	}
-	at := c.root
-	for step := range strings.SplitSeq(pointer, "/") {
-		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(list(at)) {
-			at = list(at)[i]
-			continue
-		}
-		fields, _ := at.(source)
-		at = fields[strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
-	}
+	at, _ := jsonfile.At(c.root, pointer)
 	return at
 }
 

@@ -6,22 +6,26 @@ import (
 	"strings"
 	"unicode"
 
+	"bot/internal/envvar"
 	"bot/internal/secrets"
 )
 
 // Guard teaches masker the secrets of every entry, used or not, and returns the
 // variables that they name, which no other child is to inherit.
 func (c *Config) Guard(environ []string, masker *secrets.Masker) (variables []string) {
-	x := expansion{environ: environ}
+	if len(c.entries) == 0 {
+		return nil
+	}
+	x := expansion{env: envvar.Parse(environ)}
 	for name, e := range c.entries {
 		d := x.define(name, e)
 		d.mask(masker)
-		sent := expansion{environ: environ}
+		sent := expansion{env: x.env}
 		for _, header := range e.Headers {
 			sent.expand(string(header))
 		}
 		for _, variable := range slices.DeleteFunc(sent.named, secrets.Ordinary) { // whatever it is called
-			masker.Add(lookUp(environ, variable))
+			masker.Add(x.env[variable])
 		}
 	}
 	return slices.DeleteFunc(x.named, secrets.Ordinary)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -20,8 +19,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sys/unix"
 
+	"bot/internal/envvar"
 	"bot/internal/secrets"
-	"bot/internal/text"
+	"bot/internal/wait"
 	"bot/supervision/process"
 )
 
@@ -37,7 +37,7 @@ type program struct {
 	process *process.Process
 	lines   *bufio.Reader
 	turn    chan struct{} // the right to write
-	stderr  stderrTail
+	stderr  secrets.Tail
 	masker  *secrets.Masker
 	lost    func()
 }
@@ -46,27 +46,17 @@ type program struct {
 // program has ended, before any call hears of it.
 func (s *server) launch(ctx context.Context, lost func()) (*program, error) {
 	dir := under(s.host.Workspace, s.dir)
-	env := lastOfEach(slices.Concat(inherited(s.host.Environ), s.host.Overrides, s.env))
-	path, err := findProgram(s.args[0], dir, lookUp(env, "PATH"))
+	env := envvar.Parse(inherited(s.host.Environ), s.host.Overrides, s.env)
+	path, err := findProgram(s.args[0], dir, env["PATH"])
 	if err != nil {
 		return nil, err
 	}
 	p := &program{turn: make(chan struct{}, 1), masker: s.host.Masker, lost: lost}
-	if p.process, err = s.host.Scope.Start(ctx, process.Command{Path: path, Args: s.args, Env: env, Dir: dir, Output: &p.stderr}); err != nil {
+	if p.process, err = s.host.Scope.Start(ctx, process.Command{Path: path, Args: s.args, Env: env.Environ(), Dir: dir, Output: &p.stderr}); err != nil {
 		return nil, err
 	}
 	p.lines = bufio.NewReaderSize(p.process.Stdout, 64<<10)
 	return p, nil
-}
-
-// lastOfEach keeps the last value of each variable.
-func lastOfEach(environ []string) []string {
-	byName := map[string]string{}
-	for _, entry := range environ {
-		name, _, _ := strings.Cut(entry, "=")
-		byName[name] = entry
-	}
-	return slices.Sorted(maps.Values(byName))
 }
 
 // findProgram searches the server's own PATH, which its entry may set.
@@ -158,9 +148,7 @@ func (p *program) Write(ctx context.Context, message jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case p.turn <- struct{}{}:
-	case <-ctx.Done():
+	if !wait.Turn(ctx, p.turn) {
 		return ctx.Err()
 	}
 	written := make(chan error, 1)
@@ -202,31 +190,9 @@ func (p *program) lastWords() string {
 	if p == nil {
 		return ""
 	}
-	words := strings.TrimSpace(text.Suffix(p.masker.Mask(p.stderr.String()), lastWordsBytes))
+	words := p.stderr.Last(p.masker, lastWordsBytes)
 	if words == "" {
 		return ""
 	}
 	return "; it last wrote: " + words
-}
-
-// stderrTail keeps much more than is shown, so that a secret is masked whole.
-type stderrTail struct {
-	mu   sync.Mutex
-	kept []byte
-}
-
-func (t *stderrTail) Write(p []byte) (int, error) {
-	const keep = 16 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.kept = append(t.kept, p...); len(t.kept) > 2*keep {
-		t.kept = append(t.kept[:0], t.kept[len(t.kept)-keep:]...)
-	}
-	return len(p), nil
-}
-
-func (t *stderrTail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.kept)
 }

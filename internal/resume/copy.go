@@ -87,7 +87,7 @@ func (it Item) CopyTo(ctx context.Context, dir string, subflow *assembly.Flow, t
 	if err != nil {
 		return Carried{}, blame(err)
 	}
-	tail := lastStage(subflow.Steps)
+	tail := subflow.Steps.Last()
 	output := sealed(fold.Stage(tail.ID, 0), tail, tail.Name)
 	if output == nil || fold.Stages[len(fold.Stages)-1].Stage != tail.ID || len(fold.Drift) > 0 {
 		return Carried{}, blame(errUnfinished)

@@ -77,7 +77,7 @@ func (d *Donor) branchOutput(branch assembly.Branch) []record.NamedRef {
 }
 
 func (d *Donor) loopOutput(loop *assembly.Loop) []record.NamedRef {
-	tail, repeats := lastStage(loop.Body), 0
+	tail, repeats := loop.Body.Last(), 0
 	for d.Stage(tail.ID, repeats+1) != nil {
 		repeats++
 	}
@@ -123,18 +123,10 @@ func fits(node assembly.Node, outputs []record.NamedRef) bool {
 
 // handsOn names every file that a node can hand on.
 func handsOn(node assembly.Node) (names []string) {
-	var branches []assembly.Branch
-	switch node := node.(type) {
-	case *assembly.Stage:
-		return []string{node.Name + node.Ext}
-	case *assembly.Loop:
-		branches = []assembly.Branch{{Name: node.Name, Steps: node.Body}}
-	case *assembly.Choose:
-		branches = node.Alternatives
-	case *assembly.Parallel:
-		branches = node.Branches
+	if stage, ok := node.(*assembly.Stage); ok {
+		return []string{stage.Name + stage.Ext}
 	}
-	for _, branch := range branches {
+	for _, branch := range assembly.BranchesOf(node) {
 		for _, inner := range handsOn(last(branch.Steps)) {
 			names = append(names, branch.Name+path.Ext(inner))
 		}
@@ -171,7 +163,3 @@ func isStage(node assembly.Node) bool {
 }
 
 func last(steps assembly.Sequence) assembly.Node { return steps[len(steps)-1] }
-
-func lastStage(steps assembly.Sequence) *assembly.Stage {
-	return last(steps).(*assembly.Stage) //nolint:forcetypeassert // the reader refuses a flow or LOOP that ends otherwise
-}

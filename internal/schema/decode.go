@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"bot/internal/jsonfile"
 	"bot/internal/text"
 )
 
@@ -31,7 +32,7 @@ func decode(data []byte) (value any, count int, err error) {
 	}
 	d := decoder{source: string(data)}
 	if value, err = d.value(1); err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", position(data, d.at), err)
+		return nil, 0, fmt.Errorf("%s: %w", jsonfile.Position(data, d.at), err)
 	}
 	return value, d.count, nil
 }
@@ -51,15 +52,9 @@ func checkSyntax(data []byte) error {
 	}
 	err := json.Unmarshal(data, new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%s: not valid JSON: %w", position(data, int(syntax.Offset)-1), err)
+		return fmt.Errorf("%s: not valid JSON: %w", jsonfile.Position(data, int(syntax.Offset)-1), err)
 	}
 	return err
-}
-
-func position(data []byte, offset int) string {
-	before := data[:offset]
-	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1)
 }
 
 // decoder builds the value of a source that is known to be valid JSON.

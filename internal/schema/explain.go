@@ -2,14 +2,14 @@ package schema
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/url"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"bot/internal/jsonfile"
 )
 
 // problem is one failure, at a JSON pointer into the value.
@@ -74,7 +74,8 @@ func reword(failure *jsonschema.ValidationError, document any) string {
 	}
 	// The library shows the number 1 as "1", and garbles a percent sign.
 	if keyword := path.Base(failure.KeywordLocation); isOneOf(keyword, "enum", "const") && message != "not allowed" {
-		if allowed, ok := lookUp(document, failure.AbsoluteKeywordLocation); ok {
+		_, pointer, _ := strings.Cut(failure.AbsoluteKeywordLocation, "#/")
+		if allowed, ok := jsonfile.At(document, pointer); ok {
 			if keyword == "enum" {
 				return "must be one of " + compact(allowed)
 			}
@@ -84,34 +85,9 @@ func reword(failure *jsonschema.ValidationError, document any) string {
 	return message
 }
 
-func lookUp(node any, location string) (_ any, ok bool) {
-	_, pointer, _ := strings.Cut(location, "#/")
-	for token := range strings.SplitSeq(pointer, "/") {
-		token, _ = url.PathUnescape(token)
-		switch parent := node.(type) {
-		case map[string]any:
-			node, ok = parent[strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")]
-		case []any:
-			i, err := strconv.Atoi(token)
-			if ok = err == nil && 0 <= i && i < len(parent); ok {
-				node = parent[i]
-			}
-		default:
-			ok = false
-		}
-		if !ok {
-			return nil, false
-		}
-	}
-	return node, true
-}
-
 func compact(value any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
-	return strings.TrimSpace(out.String())
+	line, _ := jsonfile.Line(value) // it was decoded from JSON
+	return strings.TrimSpace(string(line))
 }
 
 // comparePointers orders shorter tokens first, which puts item 2 before item 10.

@@ -47,13 +47,7 @@ func (s *Schema) Check(ctx context.Context, output io.Reader) (problems string, 
 	return list.String(), nil
 }
 
-func oneLine(problem string) string {
-	problem = text.Inert(problem)
-	if len(problem) > maxProblemBytes {
-		return text.Prefix(problem, maxProblemBytes) + "..."
-	}
-	return problem
-}
+func oneLine(problem string) string { return text.Clip(text.Inert(problem), maxProblemBytes) }
 
 func checkSourceSize(data []byte) error {
 	if len(data) > MaxSourceBytes {

@@ -2,8 +2,6 @@
 package search
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"bot/internal/cursor"
 	"bot/internal/failure"
 	"bot/internal/home"
+	"bot/internal/jsonfile"
 )
 
 const maxQuery = 4096
@@ -95,12 +94,8 @@ func spellings(query string) [][]byte {
 	if !strings.ContainsRune(query, '\n') {
 		needles = append(needles, []byte(query))
 	}
-	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(query) // any string encodes
-	if stored := quoted.Bytes()[1 : quoted.Len()-len("\"\n")]; string(stored) != query {
-		needles = append(needles, stored)
+	if stored := jsonfile.Escaped(query); stored != query {
+		needles = append(needles, []byte(stored))
 	}
 	return needles
 }

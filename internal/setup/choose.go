@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"bot/internal/envvar"
 	"bot/internal/failure"
 	"bot/providers/catalog"
 	"bot/providers/connect"
@@ -30,7 +31,7 @@ type surveyed struct {
 }
 
 func survey(ctx context.Context, environ []string) (*surveyed, error) {
-	s := &surveyed{environ: environ, env: pifiles.ParseEnv(environ)}
+	s := &surveyed{environ: environ, env: envvar.Parse(environ)}
 	s.dir = pifiles.Locate(s.env)
 	var err error
 	if s.catalog.Listed, err = s.dir.ReadModels(); err == nil {

@@ -52,6 +52,14 @@ func Prefix(s string, limit int) string {
 	return s[:end]
 }
 
+// Clip is Prefix, with "..." after it if anything was left out.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return Prefix(s, limit) + "..."
+}
+
 // Suffix returns the longest end of s that fits limit bytes and splits no
 // character.
 func Suffix(s string, limit int) string {

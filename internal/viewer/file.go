@@ -9,6 +9,7 @@ import (
 	"os"
 	"unicode/utf8"
 
+	"bot/internal/files"
 	"bot/internal/record"
 	"bot/internal/text"
 )
@@ -116,9 +117,4 @@ func (f folder) fill(shown *file, ref record.Ref, verify bool) error {
 }
 
 // problem words an error without the place of the run, since a report travels.
-func problem(err error) string {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return cause.Err.Error()
-	}
-	return err.Error()
-}
+func problem(err error) string { return files.Cause(err).Error() }

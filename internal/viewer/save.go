@@ -2,12 +2,10 @@ package viewer
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"os"
-	"path/filepath"
 
 	"bot/internal/failure"
+	"bot/internal/files"
 )
 
 // reportMark is near the start of every report.
@@ -19,15 +17,7 @@ func (r *Report) Save(path string) error {
 	if !replaceable(path) {
 		return failure.Integrity("destination-not-empty", "%s exists and is not a report; give --out another name, or remove it", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".report-*")
-	if err == nil {
-		defer os.Remove(draft.Name())
-		_, err = draft.Write(r.HTML)
-		if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-			err = os.Rename(draft.Name(), path)
-		}
-	}
-	if err != nil {
+	if err := files.Publish(path, r.HTML, os.Rename); err != nil {
 		return failure.Filesystem("write the report %s: %s", path, problem(err))
 	}
 	return nil
@@ -38,14 +28,6 @@ func replaceable(path string) bool {
 	if err != nil {
 		return true // if it is not just absent, writing says why
 	}
-	if !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 256))
-	return info.Size() == 0 || bytes.Contains(head, []byte(reportMark))
+	head, err := files.Head(path, 256)
+	return err == nil && info.Mode().IsRegular() && (len(head) == 0 || bytes.Contains(head, []byte(reportMark)))
 }

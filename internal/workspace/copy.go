@@ -75,7 +75,7 @@ func (c *copier) file(src, dst string, info fs.FileInfo) error {
 	if c.bytes += info.Size(); c.bytes > maxSkillBytes {
 		return fmt.Errorf("the skill %s is larger than %s; move some of it out", c.skill, text.Size(maxSkillBytes))
 	}
-	in, err := openRegular(src)
+	in, err := os.OpenFile(src, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may have become a pipe
 	if err != nil {
 		return err
 	}

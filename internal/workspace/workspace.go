@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"bot/internal/document"
+	"bot/internal/files"
 	"bot/internal/text"
 )
 
@@ -52,7 +53,7 @@ func Read(dir string) (Context, error) {
 
 func (c *Context) readDocument(dir string) error {
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		data, err := readHead(filepath.Join(dir, name))
+		data, err := files.Head(filepath.Join(dir, name), maxDocumentBytes+1)
 		if isAbsent(err) {
 			continue
 		}
@@ -103,7 +104,7 @@ func (c *Context) readSkills(dir, folder string) error {
 }
 
 func describe(skill string) (string, error) {
-	data, err := readHead(filepath.Join(skill, "SKILL.md"))
+	data, err := files.Head(filepath.Join(skill, "SKILL.md"), maxDocumentBytes+1)
 	if err != nil {
 		return "", err
 	}
@@ -119,33 +120,10 @@ func describe(skill string) (string, error) {
 	return text.Prefix(description, maxDescriptionBytes), nil
 }
 
-var errIrregular = errors.New("not a regular file")
-
-// isAbsent covers dangling and looping links, and a pipe in a file's place.
+// isAbsent covers dangling and looping links, and a pipe or socket in a file's place.
 func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP) || errors.Is(err, errIrregular)
-}
-
-// openRegular never blocks, even on a file that becomes a pipe after the look.
-func openRegular(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errIrregular
-	}
-	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-}
-
-// readHead reads one byte more than a document may have.
-func readHead(path string) ([]byte, error) {
-	file, err := openRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxDocumentBytes+1))
+	kinds := []error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ELOOP, files.ErrNotRegular, syscall.ENXIO, syscall.EOPNOTSUPP}
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 func visibleNames(dir string, limit int) ([]string, error) {

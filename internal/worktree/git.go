@@ -17,7 +17,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"bot/internal/envvar"
 	"bot/internal/text"
+	"bot/internal/wait"
 	"bot/supervision/process"
 	"bot/supervision/sandbox"
 )
@@ -38,14 +40,7 @@ var identity = []string{"GIT_AUTHOR_NAME=bot", "GIT_AUTHOR_EMAIL=bot@localhost",
 // Unbound drops the variables that tie git to one checkout wherever it is run,
 // as they do inside a git hook.
 func Unbound(environ []string) []string {
-	return without(environ, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY")
-}
-
-func without(environ []string, names ...string) []string {
-	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name)
-	})
+	return envvar.Without(environ, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY")
 }
 
 // Git runs the git program through a spawner.
@@ -63,7 +58,7 @@ func NewGit(spawner *process.Spawner, policy *sandbox.Policy, environ []string) 
 	if err != nil {
 		return nil, errors.New("worktrees need git on PATH; install it")
 	}
-	environ = append(without(Unbound(environ), "LC_ALL", "GIT_LITERAL_PATHSPECS", "GIT_TERMINAL_PROMPT"), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0")
+	environ = append(envvar.Without(Unbound(environ), "LC_ALL", "GIT_LITERAL_PATHSPECS", "GIT_TERMINAL_PROMPT"), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0")
 	return &Git{spawner: spawner, policy: policy, program: program, environ: environ, turns: make(chan struct{}, atOnce)}, nil
 }
 
@@ -114,12 +109,10 @@ func saidNo(err error) bool {
 
 // run gives what git printed, less its last newline, even with an error.
 func (p place) run(ctx context.Context, args ...string) (string, error) {
-	select {
-	case p.git.turns <- struct{}{}:
-		defer func() { <-p.git.turns }()
-	case <-ctx.Done():
+	if !wait.Turn(ctx, p.git.turns) {
 		return "", ctx.Err()
 	}
+	defer func() { <-p.git.turns }()
 	words := []string{"git"}
 	for _, setting := range settings {
 		words = append(words, "-c", setting)
@@ -158,7 +151,7 @@ func (p place) environ() []string {
 	for i, entry := range p.env {
 		names[i], _, _ = strings.Cut(entry, "=")
 	}
-	return append(without(p.git.environ, names...), p.env...)
+	return append(envvar.Without(p.git.environ, names...), p.env...)
 }
 
 func (p place) do(ctx context.Context, args ...string) error {
@@ -223,9 +216,7 @@ func locked(ctx context.Context, dir string, work func() error) error {
 	}
 	defer file.Close()
 	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-		select {
-		case <-time.After(5 * time.Millisecond):
-		case <-ctx.Done():
+		if !wait.For(ctx, 5*time.Millisecond) {
 			return ctx.Err()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"bot/internal/files"
@@ -149,4 +150,17 @@ func discard(path string) error {
 		return err
 	}
 	return nil
+}
+
+// readAdmin is for a tree that no agent has yet been in.
+func (t *Tree) readAdmin() (string, error) {
+	pointer, err := os.ReadFile(t.Path + "/.git")
+	if err != nil {
+		return "", err
+	}
+	name := filepath.Base(strings.TrimSpace(string(pointer)))
+	if name == "." {
+		return "", errors.New("git left " + t.Path + "/.git empty")
+	}
+	return filepath.Join(t.grove.repo.dir, "worktrees", name), nil
 }

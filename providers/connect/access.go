@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"bot/internal/wait"
 	"bot/providers/catalog"
 	"bot/providers/internal/wire"
 	"bot/providers/pifiles"
@@ -78,12 +79,10 @@ func (r *Resolver) start(ctx context.Context, f *files, model *catalog.Model, s 
 // share the result.
 func (s *signer) fresh(ctx context.Context) (*wire.Access, error) {
 	asked := time.Now()
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
+	if !wait.Turn(ctx, s.turn) {
 		return nil, ctx.Err()
 	}
+	defer func() { <-s.turn }()
 	if s.made.After(asked) {
 		return s.latest, s.err
 	}

@@ -3,8 +3,8 @@ package connect
 import (
 	"testing"
 
+	"bot/internal/envvar"
 	"bot/providers/catalog"
-	"bot/providers/pifiles"
 )
 
 func TestAzureAddress(t *testing.T) {
@@ -16,7 +16,7 @@ func TestAzureAddress(t *testing.T) {
 		"AZURE_OPENAI_BASE_URL=https://r.openai.azure.com/openai/responses?api-version=1": usual,
 		"AZURE_OPENAI_BASE_URL=https://proxy.example/x":                                   "https://proxy.example/x",
 	} {
-		f, env := &files{}, pifiles.ParseEnv([]string{variable})
+		f, env := &files{}, envvar.Parse([]string{variable})
 		model, got := catalog.Catalog{}.Blank("azure-openai-responses"), ""
 		var err error
 		if model.BaseURL, err = azureURL(model, env); err == nil {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"bot/internal/envvar"
 	"bot/providers"
 	"bot/providers/catalog"
 	"bot/providers/internal/wire"
@@ -70,7 +71,7 @@ type files struct {
 // New returns a resolver whose models share one pool of connections.
 func New(config Config) *Resolver {
 	return &Resolver{
-		env: pifiles.ParseEnv(config.Environ), userAgent: cmp.Or(config.UserAgent, "bot"),
+		env: envvar.Parse(config.Environ), userAgent: cmp.Or(config.UserAgent, "bot"),
 		client: newClient(config.MaxConnections),
 		models: map[Choice]providers.Model{}, keys: map[string]key{},
 	}

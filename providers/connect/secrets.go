@@ -9,12 +9,9 @@ import (
 	"sync"
 
 	"bot/internal/secrets"
+	"bot/providers/internal/wire"
 	"bot/providers/pifiles"
 )
-
-// shortestSecret keeps the dummy key of a local server, such as "x" or
-// "ollama", from being masked wherever those letters occur.
-const shortestSecret = 8
 
 // Secrets returns, longest first, every key and token of eight bytes or more
 // that is in Pi's files or has been resolved so far. It runs no command.
@@ -122,7 +119,7 @@ func namesSecret(name string) bool {
 
 // maskable orders secrets so that masking one cannot break up a longer one.
 func maskable(secrets []string) []string {
-	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < shortestSecret })
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < wire.ShortestSecret })
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(secrets)
 }
@@ -140,7 +137,7 @@ func (s *secretSet) add(secrets ...string) {
 		s.all = map[string]struct{}{}
 	}
 	for _, secret := range secrets {
-		if _, known := s.all[secret]; known || len(secret) < shortestSecret {
+		if _, known := s.all[secret]; known || len(secret) < wire.ShortestSecret {
 			continue
 		}
 		if s.all[secret] = struct{}{}; s.mask != nil {

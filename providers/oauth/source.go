@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"bot/internal/wait"
 	"bot/providers/pifiles"
 )
 
@@ -46,9 +47,7 @@ func NewSource(client Client, dir pifiles.Dir, stored pifiles.Credential, seen f
 
 // Token returns an access token that has not expired.
 func (s *Source) Token(ctx context.Context) (string, error) {
-	select {
-	case s.turn <- struct{}{}:
-	case <-ctx.Done():
+	if !wait.Turn(ctx, s.turn) {
 		return "", ctx.Err()
 	}
 	if token := s.current.Access; !due(s.current) || works(s.current) && time.Now().Before(s.retryAt) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bot/internal/jsonfile"
+	"bot/internal/wait"
 )
 
 // The types of credential.
@@ -69,10 +70,8 @@ func (d Dir) ReadAuth(ctx context.Context) (map[string]Credential, error) {
 		if err != nil || time.Since(lock.ModTime()) > staleLock || time.Since(began) > staleLock {
 			return d.readAuth() // the writer may have finished just now
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, 20*time.Millisecond) {
 			return nil, ctx.Err()
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

@@ -5,7 +5,6 @@ package pifiles
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"bot/internal/files"
 	"bot/internal/text"
 )
 
@@ -77,17 +77,12 @@ func (d Dir) read(path string, limit int64) ([]byte, error) {
 	if found, err := inspect(path, privateFile); !found || err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	data, _, err := files.Read(path, limit, files.NoFollow)
+	if errors.As(err, new(files.TooLargeError)) {
+		return nil, corrupt(path, err)
+	}
 	if err != nil {
 		return nil, unreadable(path, err)
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	if int64(len(data)) > limit {
-		return nil, corrupt(path, fmt.Errorf("it is larger than %s", text.Size(limit)))
 	}
 	return data, nil
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bot/internal/text"
+	"bot/internal/wait"
 )
 
 // Pi locks a file with an empty directory beside it, whose time the holder keeps
@@ -48,10 +49,7 @@ func acquire(ctx context.Context, file string, patience time.Duration) (*lock, e
 		case time.Now().After(deadline):
 			return nil, fmt.Errorf("%w; try again or, if none does, run: rmdir %s", ErrBusy, text.ShellWord(path))
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause/2 + rand.N(pause)):
-		}
+		wait.For(ctx, pause/2+rand.N(pause))
 	}
 	return nil, ctx.Err()
 }

@@ -126,22 +126,13 @@ func (d Dir) create() error {
 	return os.MkdirAll(string(d), privateDir.Perm())
 }
 
-// publish has place give a whole, synced and private file its name.
+// publish is files.Publish for a file whose name must outlast a power cut too.
 func publish(path string, data []byte, place func(temporary, path string) error) error {
-	temporary, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return err
+	err := files.Publish(path, data, place)
+	if err == nil {
+		_ = files.Sync(filepath.Dir(path)) // the change has been made, and some file systems cannot do this
 	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(data)
-	if err := errors.Join(err, temporary.Chmod(privateFile), temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	if err := place(temporary.Name(), path); err != nil {
-		return err
-	}
-	_ = files.Sync(filepath.Dir(path)) // the change has been made, and some file systems cannot do this
-	return nil
+	return err
 }
 
 func encode(v any) ([]byte, error) {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"bot/internal/envvar"
 )
 
 const (
@@ -18,17 +20,7 @@ const (
 )
 
 // Env is a set of environment variables.
-type Env map[string]string
-
-// ParseEnv reads the form of os.Environ.
-func ParseEnv(environ []string) Env {
-	env := make(Env, len(environ))
-	for _, pair := range environ {
-		name, value, _ := strings.Cut(pair, "=")
-		env[name] = value
-	}
-	return env
-}
+type Env = envvar.Set
 
 // Value is a key or header as Pi's files spell it: "!command", or text in which
 // $NAME and ${NAME} are variables and $$ and $! are escapes.
@@ -118,10 +110,7 @@ func run(ctx context.Context, command string, env Env) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	cmd.Env = make([]string, 0, len(env))
-	for name, value := range env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
+	cmd.Env = env.Environ()
 	var out boundedBuffer
 	cmd.Stdout = &out
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
+	"bot/internal/files"
 	"bot/internal/jsonfile"
 	"bot/internal/text"
 	"bot/providers"
@@ -18,7 +17,10 @@ const maxSize = 256 << 20
 // Load reads a script: a JSON array of turns, or an object from stage document
 // paths to such arrays.
 func Load(path string) (providers.Model, error) {
-	data, err := read(path)
+	data, err := files.HeadOfAny(path, maxSize+1)
+	if len(data) > maxSize {
+		err = fmt.Errorf("%s is larger than %s", path, text.Size(maxSize))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the script: %w", err)
 	}
@@ -27,19 +29,6 @@ func Load(path string) (providers.Model, error) {
 		return nil, fmt.Errorf("script %s: %w", path, err)
 	}
 	return model, nil
-}
-
-func read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
-	if len(data) > maxSize {
-		return nil, fmt.Errorf("%s is larger than %s", path, text.Size(maxSize))
-	}
-	return data, err
 }
 
 func parse(data []byte) (*Model, error) {

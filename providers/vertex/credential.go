@@ -9,14 +9,15 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"os"
 	"path/filepath"
 	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 
+	"bot/internal/files"
 	"bot/internal/jsonfile"
+	"bot/internal/wait"
 	"bot/providers/internal/wire"
 )
 
@@ -62,10 +63,7 @@ func findCredential(config *wire.Config, ambient wire.Ambient) (*credential, err
 
 func (c *credential) read(path string, client *http.Client) error {
 	const maxFile = 1 << 20
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
-		return errors.New("it is not a file of at most 1 MiB")
-	}
-	data, err := os.ReadFile(path)
+	data, _, err := files.Read(path, maxFile, 0)
 	if err != nil {
 		return err
 	}
@@ -132,9 +130,7 @@ func (c *credential) bearing(plain func(context.Context) (*wire.Access, error)) 
 // current returns a token that is still good. Requests share one fetch, which
 // goes on alone if its request is cancelled: not every source can be stopped.
 func (c *credential) current(ctx context.Context) (string, error) {
-	select {
-	case c.turn <- struct{}{}:
-	case <-ctx.Done():
+	if !wait.Turn(ctx, c.turn) {
 		return "", ctx.Err()
 	}
 	if token := c.token; token.Valid() {
