@@ -38,10 +38,24 @@ linters:
     depguard:
       rules:
         actors-are-above-the-rest:
-          files: ["!**/cmd/**", "!**/actors/**", "!**/soak/**"]
+          files: ["!**/cmd/**", "!**/internal/launch/**", "!**/actors/**", "!**/soak/**"]
           deny:
             - pkg: bot/actors
-              desc: imports point one way, from cmd/bot to actors to the rest
+              desc: imports point one way, from cmd/bot to internal/launch to actors to the rest
+        launch-is-above-the-actors:
+          files: ["!**/cmd/**"]
+          deny:
+            - pkg: bot/internal/launch
+              desc: imports point one way, from cmd/bot to internal/launch to actors to the rest
+        commands-reach-the-actors-through-launch:
+          files: ["**/cmd/**", "!$test"]
+          deny:
+            - pkg: bot/actors
+              desc: a command parses, calls internal/launch and prints
+            - pkg: bot/supervision
+              desc: a command parses, calls internal/launch and prints
+            - pkg: bot/messages
+              desc: a command parses, calls internal/launch and prints
         protoactor-stays-with-the-actors:
           files: ["!**/actors/**", "!**/supervision/**", "!**/messages/**"]
           deny:
@@ -51,6 +65,8 @@ linters:
           files: ["!**/cmd/**", "!**/internal/cli/**", "!**/soak/**"]
           deny:
             - pkg: github.com/spf13/cobra
+              desc: only commands parse a command line
+            - pkg: github.com/spf13/pflag
               desc: only commands parse a command line
             - pkg: bot/internal/cli
               desc: only commands print; return a failure instead

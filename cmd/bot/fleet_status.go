@@ -20,13 +20,13 @@ func fleetStatusCommand() *cobra.Command {
 		Short:   "List a fleet's workers and queues",
 		Example: "  bot fleet status --fleet nats://127.0.0.1:4222",
 	}
-	var options fleetAccess
-	options.take(cmd.Flags(), "ask the NATS server at `URL`")
+	var access fleet.Access
+	takeFleet(cmd.Flags(), &access, "ask the NATS server at `URL`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := options.require(); err != nil {
+		if err := requireFleet(access); err != nil {
 			return err
 		}
-		broker, err := fleet.Connect(cmd.Context(), options.access())
+		broker, err := fleet.Connect(cmd.Context(), access)
 		if err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func takeLadder(cmd *cobra.Command) {
 }
 
 // parseInvocation reads TARGET [REQUEST | @FILE] and sets cmd's options. The
-// caller adds Portable and Scripted. For --help it prints help and returns an
+// caller adds Portable. For --help it prints help and returns an
 // error that ends the command with exit 0.
 func parseInvocation(cmd *cobra.Command, args []string) (invocation, error) {
 	inv, positional, err := parseWords(cmd, args, func(_ home.Home, word string) (string, error) { return word, nil })
@@ -77,12 +77,12 @@ func parseInvocation(cmd *cobra.Command, args []string) (invocation, error) {
 // parseResumed is parseInvocation for a command whose one argument is a run.
 // targetOf gives the assembly and flow of a run, and may also be asked about a
 // word that turns out to be a slot's value.
-func parseResumed(cmd *cobra.Command, args []string, targetOf func(h home.Home, run string) (string, error)) (inv invocation, run string, err error) {
+func parseResumed(cmd *cobra.Command, args []string, targetOf func(h home.Home, run string) (string, error)) (invocation, error) {
 	inv, positional, err := parseWords(cmd, args, targetOf)
 	if err != nil {
-		return inv, "", err
+		return inv, err
 	}
-	return inv, positional[0], cli.Args(1, 1)(cmd, positional)
+	return inv, cli.Args(1, 1)(cmd, positional)
 }
 
 func parseWords(cmd *cobra.Command, args []string, targetOf func(home.Home, string) (string, error)) (invocation, []string, error) {
@@ -129,11 +129,19 @@ func locate(line commandLine, targetOf func(home.Home, string) (string, error)) 
 		return inv, err
 	}
 	inv.Home, inv.In, inv.Environ = inv.home.Dir, line.value("in"), os.Environ()
-	if inv.CallerDir, err = os.Getwd(); err != nil {
-		return inv, failure.Filesystem("find the current directory: %w", err)
+	if inv.CallerDir, err = callerDir(); err != nil {
+		return inv, err
 	}
 	inv.Target, err = targetOf(inv.home, line.first())
 	return inv, err
+}
+
+func callerDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", failure.Filesystem("find the current directory: %w", err)
+	}
+	return dir, nil
 }
 
 func refusal(code, path, message string) error {

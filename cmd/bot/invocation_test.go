@@ -100,14 +100,14 @@ func TestInvocationWords(t *testing.T) {
 		"other":              "run-missing",
 	} {
 		cmd := wordsCommand()
-		inv, run, err := parseResumed(cmd, strings.Fields(line), func(_ home.Home, run string) (string, error) {
+		inv, err := parseResumed(cmd, strings.Fields(line), func(_ home.Home, run string) (string, error) {
 			if run != "last" {
 				return "", failure.NotFound("run-missing", "no such run")
 			}
 			return "./s/f", nil
 		})
-		if got := understood(cmd, inv, err); got != want || err == nil && run != "last" {
-			t.Errorf("resume %q: got %q of run %q, want %q", line, got, run, want)
+		if got := understood(cmd, inv, err); got != want {
+			t.Errorf("resume %q: got %q, want %q", line, got, want)
 		}
 	}
 }

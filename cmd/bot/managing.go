@@ -13,7 +13,6 @@ import (
 
 	"bot/assembly"
 	"bot/internal/cli"
-	"bot/internal/failure"
 	"bot/internal/shelf"
 	"bot/internal/text"
 )
@@ -24,15 +23,11 @@ func managerOf(cmd *cobra.Command) (m shelf.Manager, err error) {
 	if m.Home, err = cli.Home(cmd); err != nil {
 		return m, err
 	}
-	if m.CallerDir, err = os.Getwd(); err != nil {
-		return m, failure.Filesystem("find the current directory: %w", err)
+	if m.CallerDir, err = callerDir(); err != nil {
+		return m, err
 	}
 	m.MayPrompt = term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stderr.Fd()))
-	m.Warn = func(format string, args ...any) {
-		if !cli.JSON(cmd) {
-			sayf(cmd.ErrOrStderr(), "bot: "+format, args...)
-		}
-	}
+	m.Warn = func(format string, args ...any) { warnf(cmd, format, args...) }
 	return m, nil
 }
 
@@ -56,6 +51,13 @@ func surveyTarget(cmd *cobra.Command, target string) (*assembly.Plan, error) {
 		return nil, refusals
 	}
 	return plan, nil
+}
+
+// warnf tells a person, but not a program that asked for JSON.
+func warnf(cmd *cobra.Command, format string, args ...any) {
+	if !cli.JSON(cmd) {
+		sayf(cmd.ErrOrStderr(), "bot: "+format, args...)
+	}
 }
 
 // sayf prints one line that may hold anyone's text.

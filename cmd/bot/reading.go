@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -61,9 +60,9 @@ func takeRaw(cmd *cobra.Command, what string, required bool) *bool {
 // rawOnly marks a command that has no JSON form.
 const rawOnly = "raw-only"
 
-func takeCounter(cmd *cobra.Command, name, usage string) *wholeNumber {
-	counter := &wholeNumber{least: 1, most: math.MaxInt32}
-	cmd.Flags().Var(counter, name, usage)
+func takeCounter(cmd *cobra.Command, name, usage string) *int {
+	counter := new(int)
+	cmd.Flags().Var(cli.Count(counter), name, usage)
 	return counter
 }
 
@@ -73,7 +72,7 @@ func takeSelection(cmd *cobra.Command) func() inspect.Selection {
 	retry := takeCounter(cmd, "retry", "only attempt `N`")
 	repeat := takeCounter(cmd, "repeat", "only repeat `N` of a LOOP")
 	return func() inspect.Selection {
-		return inspect.Selection{Stage: *stage, Repeat: repeat.value, Retry: retry.value}
+		return inspect.Selection{Stage: *stage, Repeat: *repeat, Retry: *retry}
 	}
 }
 

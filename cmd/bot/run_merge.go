@@ -11,6 +11,7 @@ import (
 
 	"bot/internal/cli"
 	"bot/internal/failure"
+	"bot/internal/launch"
 	"bot/internal/record"
 	"bot/internal/text"
 	"bot/internal/worktree"
@@ -45,7 +46,7 @@ At a conflict nothing is changed, and the command can be given again.`,
 		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		var tip string
-		if err := withGit(nil, os.Environ(), func(git *worktree.Git) (err error) {
+		if err := launch.WithGit(nil, os.Environ(), func(git *worktree.Git) (err error) {
 			tip, err = git.Land(ctx, run, *squash)
 			return err
 		}); err != nil {

@@ -30,13 +30,13 @@ succeeded may need its work.`,
   bot run prune 2027-01-02T14-22-08-a3f9 --yes`,
 		Args: cobra.ArbitraryArgs,
 	}
-	before, keep := &moment{}, &wholeNumber{most: math.MaxInt32}
+	before, keep := &moment{}, 0
 	cmd.Flags().Var(before, "older-than", "only runs started before `WHEN`: a span such as 7d, a date or a time")
-	cmd.Flags().Var(keep, "keep", "spare the newest `N` runs")
+	cmd.Flags().Var(cli.Number(&keep, 0, math.MaxInt32), "keep", "spare the newest `N` runs")
 	yes := cmd.Flags().Bool("yes", false, "remove them")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		h, err := cli.Home(cmd)
-		if err == nil && len(args) == 0 && !keep.given && before.typed == "" {
+		if err == nil && len(args) == 0 && !cmd.Flags().Changed("keep") && before.typed == "" {
 			err = before.Set(usualPruneAge)
 		}
 		names := make([]string, len(args))
@@ -46,7 +46,7 @@ succeeded may need its work.`,
 		if err != nil {
 			return err
 		}
-		rules := prune.Rules{Names: names, Keep: keep.value}
+		rules := prune.Rules{Names: names, Keep: keep}
 		if before.typed != "" {
 			rules.Before = &before.Time
 		}

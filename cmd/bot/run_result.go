@@ -2,18 +2,17 @@ package main
 
 import (
 	"encoding/base64"
-	"fmt"
-	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
-	"bot/actors"
 	"bot/internal/cli"
 	"bot/internal/failure"
-	"bot/internal/readout"
+	"bot/internal/launch"
 	"bot/internal/record"
 	"bot/internal/text"
+	"bot/internal/worktree"
 )
 
 const maxResult = 65_536
@@ -63,53 +62,7 @@ type resultOutput struct {
 	Content         *string `json:"content,omitempty"`
 }
 
-// printResult says how a started run went. A failure to write to stdout is left
-// for cli.Main to judge, so that it never displaces the run's own exit code.
-func (l launch) printResult(dir string, result actors.Result) error {
-	cmd := l.cmd
-	switch {
-	case cli.JSON(cmd):
-		line, err := encodeResult(dir, result)
-		if err == nil {
-			_, _ = cmd.OutOrStdout().Write(line)
-		}
-		return err
-	case result.Output != nil:
-		defer l.sayWhatFailed(result)
-		output, err := os.Open(result.Output.Path)
-		if err != nil {
-			return err
-		}
-		defer output.Close()
-		_, err = io.Copy(cmd.OutOrStdout(), output)
-		return err
-	}
-	fmt.Fprintln(cmd.ErrOrStderr(), endingLine(result)+"\n"+l.resumeHint(result))
-	return nil
-}
-
-// sayWhatFailed keeps an answer that lacks some items from passing for a whole one.
-// Where progress is shown, its summary has said so.
-func (l launch) sayWhatFailed(result actors.Result) {
-	if failed := result.Progress.Tolerated; failed > 0 && !l.options.progress.Shows(os.Stderr) {
-		fmt.Fprintf(l.cmd.ErrOrStderr(), "bot: %s failed, which max-failed allows. To see why:\n  %s --state failed\n",
-			readout.Counted(failed, "item"), text.Inert(l.commandOn("items", result.Start.Run)))
-	}
-}
-
-func endingLine(result actors.Result) string {
-	ending := result.Ending
-	line := "bot: " + string(ending.Cause)
-	if ending.At.Stage != "" {
-		line += " at " + ending.At.Stage
-	}
-	if reason := strings.TrimSpace(ending.Reason); reason != "" {
-		line += ": " + reason
-	}
-	return text.Inert(line)
-}
-
-func encodeResult(dir string, result actors.Result) ([]byte, error) {
+func encodeResult(dir string, result launch.Result) ([]byte, error) {
 	start, ending := result.Start, result.Ending
 	data := runResult{
 		Run: start.Run, StartedAt: start.TS, InstallationID: start.InstallationID, Correlation: start.Correlation,
@@ -164,4 +117,25 @@ func (r runResult) withContent(output *record.Artifact) (line []byte, fits bool)
 	}
 	r.Output = &inline
 	return r.encode()
+}
+
+// resultWorktree is where a run's work is.
+type resultWorktree struct {
+	Branch    string   `json:"branch,omitempty"`
+	Commit    string   `json:"commit,omitempty"`
+	Kept      []string `json:"kept,omitempty"` // the first few
+	KeptCount int      `json:"keptCount"`
+}
+
+func worktreeOf(result launch.Result) *resultWorktree {
+	const most = 20
+	if result.Start.Worktree == nil {
+		return nil
+	}
+	kept := worktree.Left(filepath.Dir(result.Start.Worktree.Path))
+	w := &resultWorktree{Kept: kept[:min(len(kept), most)], KeptCount: len(kept)}
+	if result.Change != nil {
+		w.Branch, w.Commit = result.Change.Branch, result.Change.Commit
+	}
+	return w
 }

@@ -2,34 +2,19 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"bot/assembly"
 	"bot/internal/cli"
-	"bot/internal/failure"
 	"bot/internal/home"
-	"bot/internal/record"
+	"bot/internal/launch"
 	"bot/internal/resume"
-	"bot/internal/text"
 )
 
 func init() { register("run", runResumeCommand) }
-
-// resumption is one `bot run resume`.
-type resumption struct {
-	carry         carryMode
-	redo          []string
-	acceptChanges bool
-
-	donor *resume.Donor
-}
 
 func runResumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -45,66 +30,44 @@ options. Give --in, a slot or an option again to replace it.`,
   bot run resume last --accept-changes --try-items 5`,
 	}
 	takeInvocation(cmd)
-	options, r := takeRunOptions(cmd), new(resumption)
-	flags := cmd.Flags()
+	options, flags := takeRunOptions(cmd), cmd.Flags()
+	var from launch.Resumption
 	flags.Lookup("in").Usage = "work in `DIR` (default: where RUN worked)"
-	flags.Var(&r.carry, "carry", "`WHAT` to take over: prefix (the leading plain stages) or all (containers and items too)")
-	flags.StringSliceVar(&r.redo, "redo", nil, "run these items or root stages again, as `ID,...`")
-	flags.BoolVar(&r.acceptChanges, "accept-changes", false, "carry finished work although the assembly has changed")
-	_ = cmd.RegisterFlagCompletionFunc("carry", cobra.FixedCompletions([]string{"prefix", "all"}, cobra.ShellCompDirectiveNoFileComp)) // declared just above
+	flags.Var(cli.OneOf(&from.Carry, "give prefix or all", launch.CarryPrefix, launch.CarryAll), "carry", "`WHAT` to take over: prefix (the leading plain stages) or all (containers and items too)")
+	flags.StringSliceVar(&from.Redo, "redo", nil, "run these items or root stages again, as `ID,...`")
+	flags.BoolVar(&from.AcceptChanges, "accept-changes", false, "carry finished work although the assembly has changed")
+	_ = cmd.RegisterFlagCompletionFunc("carry", cobra.FixedCompletions([]string{launch.CarryPrefix, launch.CarryAll}, cobra.ShellCompDirectiveNoFileComp)) // declared just above
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		l := launch{cmd: cmd, options: options}
-		var err error
-		if l.inv, _, err = parseResumed(cmd, args, r.targetOf); err != nil {
+		inv, err := parseResumed(cmd, args, func(h home.Home, run string) (string, error) {
+			donor, err := resume.Open(h, run)
+			if err != nil {
+				return "", err
+			}
+			from.Donor = donor
+			return donor.Target(), nil
+		})
+		if err == nil {
+			err = adoptLadder(&inv, from.Donor)
+		}
+		if err == nil {
+			err = cmp.Or(adoptFlags(flags, from.Donor.Start.Flags), options.settle(flags))
+		}
+		if err != nil {
 			return err
 		}
-		if err := r.prepare(&l); err != nil {
+		run, err := launch.Resume(inv.Invocation, from, options.Options)
+		if err != nil {
 			return err
 		}
-		r.mentionSuccessor(cmd, l.inv.home)
-		r.donor = nil // a large record need not stay in memory
-		return l.run()
+		mentionSuccessor(cmd, inv.home, from.Donor)
+		from.Donor = nil // a large record need not stay in memory
+		return options.execute(cmd, inv, run)
 	}
 	return cmd
 }
 
-func (r *resumption) targetOf(h home.Home, run string) (string, error) {
-	donor, err := resume.Open(h, run)
-	if err != nil {
-		return "", err
-	}
-	r.donor = donor
-	return donor.Target(), nil
-}
-
-func (r *resumption) prepare(l *launch) (err error) {
-	donor := r.donor
-	if err := r.inherit(l); err != nil {
-		return err
-	}
-	if l.request, err = donor.Request(); err != nil {
-		return err
-	}
-	l.inv.Share = l.options.fleet.share()
-	var refusals assembly.Refusals
-	if l.plan, refusals = assembly.Read(l.inv.Invocation); len(refusals) > 0 {
-		return refusals
-	}
-	if l.plan.Hash != donor.Start.AssemblyHash && !r.acceptChanges {
-		return changedAssembly(donor, l.plan)
-	}
-	choice := resume.Choice{All: r.carry == "all", Redo: r.redo}
-	if r.carry == "" {
-		choice.All = len(r.redo) > 0 || l.options.tryItems.given || donor.CarriesAll() || resume.CarriesAllByDefault(l.plan.Entry)
-	}
-	l.donor, l.choice = donor.Name, choice
-	l.carry, err = resume.Prepare(l.inv.home, donor, l.plan.Entry, choice)
-	return err
-}
-
-// inherit fills in what the command line leaves to the donor.
-func (r *resumption) inherit(l *launch) error {
-	start, inv := r.donor.Start, &l.inv
+// adoptLadder keeps the donor's intelligence, and refuses any other command rung.
+func adoptLadder(inv *invocation, donor *resume.Donor) error {
 	for _, flag := range inv.Flags {
 		switch {
 		case flag.Name == "intelligence":
@@ -113,57 +76,19 @@ func (r *resumption) inherit(l *launch) error {
 			return refusal(assembly.KeyUnknown, "--"+flag.Name, "A resume reads "+flag.Name+" from the assembly and the home. Set it in the home's config.yaml, or in the assembly and add --accept-changes.")
 		}
 	}
-	if inv.Scripted = l.options.script != ""; start.ModelSource == "scripted" && !inv.Scripted {
-		return failure.Request("option-required", "the run %s played a script, so a resume must not call a provider; add --script PATH", r.donor.Name)
-	}
-	if start.Worktree != nil {
-		inv.In, l.donorTrees = cmp.Or(inv.In, start.Worktree.Workspace), &record.Summary{Start: start, Saved: r.donor.Saved}
-	}
-	inv.In = cmp.Or(inv.In, start.Workdir)
-	if name := r.donor.Intelligence(); name != "" {
+	if name := donor.Intelligence(); name != "" {
 		inv.Flags = append(inv.Flags, assembly.Flag{Name: "intelligence", Value: name})
 	}
-	declared := assembly.DeclaredSlots(inv.Invocation)
-	for _, slot := range start.Slots {
-		if slices.Contains(declared, slot.Name) && !slices.ContainsFunc(inv.Flags, func(given assembly.Flag) bool { return given.Name == slot.Name }) {
-			inv.Flags = append(inv.Flags, assembly.Flag(slot))
-		}
-	}
-	return adoptFlags(l.cmd.Flags(), start.Flags)
+	return nil
 }
 
 // mentionSuccessor warns someone at a terminal who has recalled an old command.
 // Branching twice from one donor is allowed.
-func (r *resumption) mentionSuccessor(cmd *cobra.Command, h home.Home) {
+func mentionSuccessor(cmd *cobra.Command, h home.Home, donor *resume.Donor) {
 	if cli.JSON(cmd) || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return
 	}
-	if later := r.donor.Successor(h); later != "" {
-		fmt.Fprintln(cmd.ErrOrStderr(), text.Inert("bot: "+later+" already continues this run, and its work is not carried. To keep that work, stop this run and resume that one."))
+	if later := donor.Successor(h); later != "" {
+		warnf(cmd, "%s already continues this run, and its work is not carried. To keep that work, stop this run and resume that one.", later)
 	}
-}
-
-func changedAssembly(donor *resume.Donor, plan *assembly.Plan) error {
-	const most = 5 // a refusal's message is cut at 512 bytes
-	message := "The assembly has changed since run " + donor.Name + ". Add --accept-changes to carry the finished work anyway, or undo the change"
-	if changes := donor.Changes(plan); len(changes) > 0 {
-		message += ": " + strings.Join(changes[:min(len(changes), most)], ", ")
-		if len(changes) > most {
-			message += fmt.Sprintf(" and %d more", len(changes)-most)
-		}
-	}
-	return refusal(assembly.RequestInvalid, plan.Name, message+".")
-}
-
-type carryMode string
-
-func (m *carryMode) Type() string   { return "string" }
-func (m *carryMode) String() string { return string(*m) }
-
-func (m *carryMode) Set(typed string) error {
-	if typed != "prefix" && typed != "all" {
-		return errors.New("give prefix or all")
-	}
-	*m = carryMode(typed)
-	return nil
 }

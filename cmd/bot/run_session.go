@@ -30,13 +30,13 @@ func runSessionCommand() *cobra.Command {
 			return err
 		}
 		if *raw {
-			file, _, err := run.OpenSession(args[1], repeat.value)
+			file, _, err := run.OpenSession(args[1], *repeat)
 			if err != nil {
 				return err
 			}
 			return inspect.CopyStored(cmd.OutOrStdout(), file)
 		}
-		page, err := run.Session(args[1], repeat.value, paging.Limit, paging.After)
+		page, err := run.Session(args[1], *repeat, paging.Limit, paging.After)
 		if err != nil {
 			return err
 		}

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
-	"bot/assembly"
-	"bot/internal/request"
-	"bot/internal/resume"
+	"bot/internal/launch"
 )
 
 func init() { register("run", runStartCommand) }
@@ -33,18 +29,14 @@ A slot that the assembly declares is given as --SLOT PATH.`,
 		if err != nil {
 			return err
 		}
-		inv.Scripted = options.script != ""
-		inv.Share = options.fleet.share()
-		plan, refusals := assembly.Read(inv.Invocation)
-		if len(refusals) > 0 {
-			return refusals
+		if err := options.settle(cmd.Flags()); err != nil {
+			return err
 		}
-		asked, err := request.Read(inv.argument, plan.Task, os.Stdin)
+		run, err := launch.Start(inv.Invocation, inv.argument, options.Options)
 		if err != nil {
 			return err
 		}
-		choice := resume.Choice{All: options.tryItems.given} // a trial is there to be carried
-		return launch{cmd: cmd, inv: inv, options: options, plan: plan, request: asked, choice: choice}.run()
+		return options.execute(cmd, inv, run)
 	}
 	return cmd
 }

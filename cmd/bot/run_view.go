@@ -40,9 +40,9 @@ secret. A report holds the run's prompts and outputs; share it as you would them
   bot run view 2027-01-02T14-22 --out report.html`,
 		Args: cli.Args(1, 1),
 	}
-	port := wholeNumber{least: 1, most: 65535}
+	var port int
 	out := cmd.Flags().String("out", "", "write a self-contained report to `FILE`, and serve nothing")
-	cmd.Flags().Var(&port, "port", "listen on port `N` rather than any free one")
+	cmd.Flags().Var(cli.Number(&port, 1, 65535), "port", "listen on port `N` rather than any free one")
 	cmd.MarkFlagsMutuallyExclusive("out", "port")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		h, err := cli.Home(cmd)
@@ -58,7 +58,7 @@ secret. A report holds the run's prompts and outputs; share it as you would them
 		case *out != "":
 			return writeReport(cmd, h, name, *out)
 		}
-		return serveRun(cmd, h, name, port.value)
+		return serveRun(cmd, h, name, port)
 	}
 	return cmd
 }

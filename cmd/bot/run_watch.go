@@ -10,12 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"bot/actors"
 	"bot/internal/cli"
 	"bot/internal/failure"
 	"bot/internal/progress"
 	"bot/internal/record"
-	"bot/messages"
 )
 
 func init() { register("run", runWatchCommand) }
@@ -75,7 +73,7 @@ func printWatched(cmd *cobra.Command, name string, end *record.RunEnd) error {
 			return err
 		}
 	} else if !end.OK() {
-		fmt.Fprintln(cmd.ErrOrStderr(), endingLine(actors.Result{Ending: messages.Ending{Outcome: end.Outcome, At: end.At}}))
+		fmt.Fprintln(cmd.ErrOrStderr(), endingLine(end.Outcome, end.At))
 	}
 	return cli.Status(end.Exit)
 }

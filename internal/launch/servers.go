@@ -1,4 +1,4 @@
-package main
+package launch
 
 import (
 	"context"
@@ -7,26 +7,21 @@ import (
 	"strings"
 
 	"bot/actors"
-	"bot/assembly"
-	"bot/internal/cli"
 	"bot/internal/failure"
-	"bot/internal/home"
 	"bot/internal/mcp"
-	"bot/internal/models"
-	"bot/internal/record"
 	"bot/internal/secrets"
 	"bot/providers/catalog"
-	"bot/supervision"
 )
 
 // defineServers finds the plan's MCP servers. Even a run that has none keeps
 // the secrets of mcp.json from its agents.
-func (o *runOptions) defineServers(h home.Home, plan *assembly.Plan, cast *models.Cast) ([]mcp.Definition, error) {
-	config, environ := mcp.Load(h.Dir), os.Environ()
-	if named := config.Guard(environ, cast.Masker); len(named) > 0 {
-		cast.Environ = secrets.Scrub(cast.Environ, named)
+func (j *job) defineServers() (err error) {
+	config, environ := mcp.Load(j.Home.Dir), os.Environ()
+	if named := config.Guard(environ, j.cast.Masker); len(named) > 0 {
+		j.cast.Environ = secrets.Scrub(j.cast.Environ, named)
 	}
-	return config.Resolve(plan, environ, o.sandbox.mode == "offline")
+	j.servers, err = config.Resolve(j.Plan, environ, j.Sandbox == SandboxOffline)
+	return err
 }
 
 // startServers uses the run's own spawner, so the processes that pass the health
@@ -99,21 +94,4 @@ func fitTools(setup *actors.Setup) error {
 		}
 	}
 	return nil
-}
-
-// checkServers starts the servers of a run that is not yet born, unless a signal
-// comes first.
-func checkServers(setup *actors.Setup, definitions []mcp.Definition, signals *supervision.Signals) error {
-	if len(definitions) == 0 {
-		return nil
-	}
-	sig, err := signals.During(func(ctx context.Context) error { return startServers(ctx, setup, definitions) })
-	if sig != 0 {
-		err = cli.Status(record.SignalExit(sig))
-	}
-	if trees := setup.Worktrees; err != nil && trees != nil {
-		trees.Give(trees.Root)
-		_ = trees.Clear(context.Background()) // the refusal says what matters
-	}
-	return err
 }
