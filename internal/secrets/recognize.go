@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"bot/internal/jsonfile"
 )
 
 // Shortest values worth masking. Below these a value is more likely a word of
@@ -75,8 +77,8 @@ func spellings(secret string) []string {
 	if !isDistinctive(secret, shortestKnown) {
 		return nil
 	}
-	quoted, _ := json.Marshal(secret) // a string always encodes
-	forms := []string{secret, string(quoted[1 : len(quoted)-1])}
+	quoted, _ := json.Marshal(secret)                                                      // a string always encodes
+	forms := []string{secret, string(quoted[1 : len(quoted)-1]), jsonfile.Escaped(secret)} // most encoders leave <, > and & alone
 	for line := range strings.Lines(secret) {
 		// Every PEM file has the same first and last line.
 		if line = strings.TrimSpace(line); len(line) >= shortestLine && !strings.HasPrefix(line, "-----") {

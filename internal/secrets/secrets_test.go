@@ -118,3 +118,12 @@ func TestAddWhileMasking(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestASecretIsMaskedHoweverJSONSpellsIt(t *testing.T) {
+	m := NewMasker([]string{`DB_PASSWORD=salt&"pepper"42`}, nil)
+	for _, spelled := range []string{`salt&\"pepper\"42`, `salt\u0026\"pepper\"42`} {
+		if got := m.Mask(spelled); got != Marker {
+			t.Errorf("%s gave %s", spelled, got)
+		}
+	}
+}
