@@ -104,6 +104,7 @@ func TestSchemasBecomePortable(t *testing.T) {
 		`{"$schema":"draft-07","properties":{"a":{"type":"array"},"b":true},"required":["a","gone","a"]}`:                object + `{"a":{"type":"array","items":{}},"b":{}},"required":["a"]}`,
 		`{"properties":{"a":{"type":["string","null"],"format":"uri"}}}`:                                                 object + `{"a":{"description":"(format: \"uri\")","anyOf":[{"type":"string"},{"type":"null"}]}}}`,
 		`{"$ref":"#/$defs/n","$defs":{"n":{"properties":{"next":{"$ref":"#/$defs/n"},"far":{"$ref":"http://h/s"}}}}}`:    object + `{"far":{},"next":{}}}`,
+		`{"properties":{"a":{"$ref":"#/$defs/List%3CT%3E"}},"$defs":{"List<T>":{"type":"string"}}}`:                      object + `{"a":{"type":"string"}}}`,
 		`{"oneOf":[{"properties":{"k":{"const":1}},"required":["k"]},{"properties":{"k":{"const":2}}}]}`:                 object + `{"k":{"anyOf":[{"enum":[1]},{"enum":[2]}]}}}`,
 		`{"allOf":[{"properties":{"a":{}}},{"properties":{"b":{"type":"any"}}}],"required":["b"]}`:                       object + `{"a":{},"b":{}},"required":["b"]}`,
 		`{"properties":{"t":{"type":"array","items":[{"type":"number"}],"required":true}},"additionalProperties":false}`: object + `{"t":{"type":"array","items":{"anyOf":[{"type":"number"}]}}},"additionalProperties":false}`,
