@@ -3,6 +3,7 @@ package readout
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,6 +39,9 @@ func Runs(w io.Writer, rows []runindex.Row, fields []string) {
 		table.Row(cells...)
 	}
 	table.Print(w)
+	if slices.Contains(fields, "state") && slices.ContainsFunc(rows, func(row runindex.Row) bool { return row.Skimmed }) {
+		fmt.Fprintln(w, "* Only the ends of this large record were read; `bot run list --state invalid` reads every line.")
+	}
 }
 
 func runCell(row *runindex.Row, field string) string {
@@ -46,6 +50,8 @@ func runCell(row *runindex.Row, field string) string {
 		return duration(inspect.Elapsed(row.StartedAt, record.Stamp(time.Now())))
 	case field == "duration":
 		return duration(row.Duration)
+	case field == "state" && row.Skimmed:
+		return string(row.State) + "*"
 	case field == "cost":
 		return Cost(row.Cost)
 	case field == "cause":

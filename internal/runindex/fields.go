@@ -16,7 +16,7 @@ func Fields() []string {
 }
 
 // AllFields adds those that a row has only on request.
-func AllFields() []string { return append(Fields(), "cost", "continuedFrom") }
+func AllFields() []string { return append(Fields(), "cost", "continuedFrom", "skimmed") }
 
 // ParseFields reads the value of --fields.
 func ParseFields(list string) ([]string, error) { return ChooseFields("a run", list, AllFields()) }
@@ -66,6 +66,8 @@ func (row *Row) Field(name string) any {
 		return row.Cost
 	case "continuedFrom":
 		return inspect.Optional(row.ContinuedFrom)
+	case "skimmed":
+		return row.Skimmed
 	}
 	return nil
 }
@@ -82,11 +84,15 @@ type Projection struct {
 // ProjectOne chooses fields of a row.
 func ProjectOne(row Fielded, fields []string) Projection { return Projection{row, fields} }
 
-// Project chooses fields of every row.
+// Project chooses fields of every row. Beside the format's own, a row that was
+// skimmed says so.
 func Project(rows []Row, fields []string) []Projection {
 	projected := make([]Projection, len(rows))
 	for i := range rows {
 		projected[i] = Projection{&rows[i], fields}
+		if rows[i].Skimmed && slices.Equal(fields, Fields()) {
+			projected[i].fields = append(Fields(), "skimmed")
+		}
 	}
 	return projected
 }

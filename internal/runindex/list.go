@@ -12,6 +12,7 @@ import (
 	"bot/internal/cursor"
 	"bot/internal/failure"
 	"bot/internal/home"
+	"bot/internal/inspect"
 	"bot/internal/record"
 )
 
@@ -117,7 +118,7 @@ func (f Filter) each(h home.Home, names []string, batch int, visit func(Row) boo
 	names = slices.DeleteFunc(slices.Clone(names), f.rulesOut)
 	slices.Reverse(names)
 	for chunk := range slices.Chunk(names, max(batch, 16)) {
-		for _, row := range readAll(chunk, func(name string) Row { return summarize(h, name, f.allowsStart) }) {
+		for _, row := range readAll(chunk, func(name string) Row { return f.summarize(h, name) }) {
 			if f.allows(row) && !visit(row) {
 				return
 			}
@@ -148,6 +149,9 @@ func readAll(names []string, read func(string) Row) []Row {
 func (f Filter) isOpen() bool {
 	return len(f.Assemblies)+len(f.Flows)+len(f.States)+len(f.Causes) == 0 && !f.isTimed()
 }
+
+// seeksDamage reports that every line of every record must be read.
+func (f Filter) seeksDamage() bool { return slices.Contains(f.States, string(inspect.Invalid)) }
 
 func (f Filter) isTimed() bool { return !f.Since.IsZero() || !f.Until.IsZero() }
 

@@ -29,20 +29,21 @@ type Row struct {
 	Partial            bool // Tokens is a lower bound
 	Cost               *float64
 	ContinuedFrom      string
+	Skimmed            bool  // only the ends of the record were read
 	Problem            error // why the record cannot be read
 }
 
 // Summarize reads one run. Whatever is wrong with it becomes its state.
 func Summarize(h home.Home, name string) Row {
-	return summarize(h, name, func(*record.RunStart) bool { return true })
+	return Filter{}.summarize(h, name)
 }
 
-// summarize stops at the first line of a run that is not wanted.
-func summarize(h home.Home, name string, wanted func(*record.RunStart) bool) Row {
+// summarize reads as much of a run as the filter needs.
+func (f Filter) summarize(h home.Home, name string) Row {
 	row := Row{ID: name, Partial: true}
 	var err error
 	if row.State, err = inspect.Unfinished(h, name); err == nil {
-		err = row.read(h.RunDir(name), wanted)
+		err = row.read(h.RunDir(name), f)
 	}
 	unborn := row.State == inspect.Running && errors.Is(err, fs.ErrNotExist)
 	if err != nil && !unborn {
@@ -51,7 +52,7 @@ func summarize(h home.Home, name string, wanted func(*record.RunStart) bool) Row
 	return row
 }
 
-func (row *Row) read(dir string, wanted func(*record.RunStart) bool) error {
+func (row *Row) read(dir string, filter Filter) error {
 	file, err := record.Open(dir, "")
 	if err != nil {
 		return err
@@ -67,10 +68,11 @@ func (row *Row) read(dir string, wanted func(*record.RunStart) bool) error {
 	}
 	start := fold.Start
 	row.Assembly, row.Flow, row.StartedAt, row.ContinuedFrom = start.Assembly, start.Flow, start.TS, start.ContinuedFrom
-	if !wanted(start) {
+	if !filter.allowsStart(start) {
 		return nil
 	}
-	if ours := start.Seq != 0; ours && info.Size() > maxEndedBytes {
+	if ours := start.Seq != 0; ours && info.Size() > maxEndedBytes && !filter.seeksDamage() {
+		row.Skimmed = true
 		if end := record.Ending(file, info.Size()); end != nil {
 			row.end(end)
 			row.use(end.Usage, end.Usage.Partial)
@@ -83,6 +85,7 @@ func (row *Row) read(dir string, wanted func(*record.RunStart) bool) error {
 			return nil
 		}
 	}
+	row.Skimmed = false
 	if err := fold.Consume(reader, nil); err != nil {
 		return err
 	}

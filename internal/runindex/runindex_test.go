@@ -53,7 +53,7 @@ func TestALargeRecordIsSummedUpByItsEnds(t *testing.T) {
 			t.Fatal(err)
 		}
 		row := Summarize(h, name)
-		if row.State != test.state || row.Assembly != "a" || inspect.Value(row.Tokens) != test.tokens || row.Partial != test.partial {
+		if !row.Skimmed || row.State != test.state || row.Assembly != "a" || inspect.Value(row.Tokens) != test.tokens || row.Partial != test.partial {
 			t.Errorf("%s: got %+v", name, row)
 		}
 	}
