@@ -63,6 +63,14 @@ func (h Home) Control(name string) string { return filepath.Join(h.Dir, "control
 // Trees holds the named run's git worktrees, while it has any.
 func (h Home) Trees(name string) string { return filepath.Join(h.Dir, "trees", name) }
 
+// Ignored holds the files that git ignored in the named run's worktrees.
+func (h Home) Ignored(name string) string { return filepath.Join(h.RunDir(name), "ignored") }
+
+// IgnoredFrom is Ignored for the run whose Trees are given.
+func IgnoredFrom(trees string) string {
+	return Home{Dir: filepath.Dir(filepath.Dir(trees))}.Ignored(filepath.Base(trees))
+}
+
 // RunDir is the directory of the named run.
 func (h Home) RunDir(name string) string { return filepath.Join(h.Dir, "runs", name) }
 

@@ -40,6 +40,7 @@ type Overview struct {
 	OmittedItems  int          `json:"subflowsOmitted"`
 	Directory     string       `json:"directory"`
 	Scratch       []string     `json:"scratch"`
+	Ignored       string       `json:"ignored,omitempty"` // holds what git ignored in its worktrees
 }
 
 // Ending is an outcome, or nulls if there is none yet.
@@ -108,6 +109,9 @@ func (r *Run) Overview() *Overview {
 	o.Subflows, o.OmittedItems = r.subflowRows()
 	if dir, err := r.home.Scratch(r.Name); err == nil && isDir(dir) {
 		o.Scratch = append(o.Scratch, dir)
+	}
+	if dir := r.home.Ignored(r.Name); isDir(dir) {
+		o.Ignored = dir
 	}
 	return o
 }

@@ -73,6 +73,7 @@ func facts(o *inspect.Overview) *Table {
 	table.Fact("Model", inspect.Value(o.ModelSource))
 	table.Fact("Workspace", inspect.Value(o.Workdir))
 	table.Fact("Directory", o.Directory)
+	table.Fact("Git-ignored", o.Ignored)
 	for _, dir := range o.Scratch {
 		table.Fact("Scratch", dir)
 	}

@@ -2,11 +2,12 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Grove is the trees of one run, which lie side by side in one directory. It is
@@ -16,14 +17,18 @@ type Grove struct {
 	repo place // the repository itself, with no checkout
 
 	changing sync.Mutex // git's list of worktrees cannot take two changes at once
-	mu       sync.Mutex // guards what follows
-	idle     []*Tree
-	made     int
+
+	resolving sync.Mutex
+	bases     map[string]string // the tree object of each
+
+	mu   sync.Mutex // guards what follows
+	idle []*Tree
+	made int
 }
 
 // Grove touches no file. Repository is git's common directory.
 func (g *Git) Grove(repository, dir string) *Grove {
-	return &Grove{Dir: dir, repo: g.bare(repository)}
+	return &Grove{Dir: dir, repo: g.bare(repository), bases: map[string]string{}}
 }
 
 func (g *Git) bare(repository string) place {
@@ -58,14 +63,17 @@ func (g *Grove) Give(tree *Tree) {
 }
 
 // Clear removes the trees that were given back. Left tells of any other.
-func (g *Grove) Clear(ctx context.Context) (err error) {
+func (g *Grove) Clear(ctx context.Context) error {
 	g.mu.Lock()
 	idle := g.idle
 	g.idle = nil
 	g.mu.Unlock()
+	var removing errgroup.Group
+	removing.SetLimit(atOnce)
 	for _, tree := range idle {
-		err = errors.Join(err, tree.remove(ctx))
+		removing.Go(func() error { return tree.remove(ctx) })
 	}
+	err := removing.Wait()
 	_ = os.Remove(g.Dir) // only if it is empty
 	return err
 }

@@ -17,6 +17,9 @@ type lease struct {
 	// Shifting says that the files are on their way from one commit to another,
 	// or to their removal, and so are nobody's work.
 	Shifting bool `json:"shifting"`
+	// Ignored is the paths that git ignored at the last save, parted by NULs. As
+	// a string it would lose a name that is not UTF-8.
+	Ignored []byte `json:"ignored,omitempty"`
 }
 
 func (t *Tree) leasePath() string { return t.Path + ".json" }

@@ -85,9 +85,10 @@ func (t *Tree) moveBranch(ctx context.Context, commit string) error {
 
 // status is what `git status` says of a tree.
 type status struct {
-	head                   string // "" on a branch with no commit
-	dirty                  bool
-	unmerged, repositories []string
+	head                            string // "" on a branch with no commit
+	dirty                           bool
+	newRules                        bool // for what git ignores
+	unmerged, repositories, ignored []string
 }
 
 func (t *Tree) survey(ctx context.Context) (status, error) {
@@ -103,8 +104,13 @@ func (t *Tree) survey(ctx context.Context) (status, error) {
 	if err := t.unhide(ctx); err != nil {
 		return status{}, err
 	}
-	printed, err := t.apart().run(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-	return parseStatus(printed), err
+	printed, err := t.apart().run(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=none")
+	if err != nil {
+		return status{}, err
+	}
+	state := parseStatus(printed)
+	t.lease.Ignored, t.marked = []byte(strings.Join(state.ignored, "\x00")), t.marked || state.newRules
+	return state, nil
 }
 
 // unhide undoes, in our index, the marks by which an agent can have git overlook
@@ -136,7 +142,11 @@ func exists(path string) bool {
 
 func parseStatus(printed string) (s status) {
 	for _, line := range fields(printed) {
-		s.dirty = s.dirty || line[0] != '#'
+		if path, is := strings.CutPrefix(line, "! "); is {
+			s.ignored = append(s.ignored, strings.TrimSuffix(path, "/"))
+			continue
+		}
+		s.dirty, s.newRules = s.dirty || line[0] != '#', s.newRules || strings.HasSuffix(line, ignoreFile)
 		switch head, isHead := strings.CutPrefix(line, "# branch.oid "); {
 		case isHead && head != "(initial)":
 			s.head = head
@@ -170,16 +180,33 @@ func (t *Tree) commitFiles(ctx context.Context, state *status, message string) (
 	if err != nil {
 		return "", err
 	}
-	repo, parents := t.grove.repo, []string{t.commit}
+	parents := []string{t.commit}
 	if state.head != "" && state.head != t.commit {
 		if parents, err = t.withHead(ctx, state); err != nil {
 			return "", err
 		}
 	}
-	if same, err := repo.resolve(ctx, parents[0]+"^{tree}"); err != nil || len(parents) == 1 && same == tree {
+	if same, err := t.filesOf(ctx, parents[0]); err != nil || len(parents) == 1 && same == tree {
 		return parents[0], err
 	}
-	return repo.commit(ctx, tree, message, parents...)
+	return t.grove.repo.commit(ctx, tree, message, parents...)
+}
+
+// filesOf gives a commit's tree object. Items share a base, so git is asked for that once.
+func (t *Tree) filesOf(ctx context.Context, commit string) (tree string, err error) {
+	g := t.grove
+	if commit != t.lease.Base {
+		return g.repo.resolve(ctx, commit+"^{tree}")
+	}
+	g.resolving.Lock()
+	defer g.resolving.Unlock()
+	if g.bases[commit] == "" {
+		if tree, err = g.repo.resolve(ctx, commit+"^{tree}"); err != nil {
+			return "", err
+		}
+		g.bases[commit] = tree
+	}
+	return g.bases[commit], nil
 }
 
 // withHead gives the parents for a tree whose HEAD is not the last save, and adds
@@ -191,6 +218,7 @@ func (t *Tree) withHead(ctx context.Context, state *status) ([]string, error) {
 		return nil, err
 	}
 	for _, edit := range parseEdits(printed)[""] {
+		t.marked = t.marked || strings.HasSuffix(edit.path, ignoreFile)
 		if strings.HasPrefix(edit.to, gitlink) && exists(t.Path+"/"+edit.path+"/.git") {
 			state.repositories = append(state.repositories, edit.path)
 		}

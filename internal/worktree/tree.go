@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -24,7 +25,7 @@ type Tree struct {
 	commit   string // holds all that has been saved
 	branched bool
 	index    fs.FileInfo // as Open left it
-	marked   bool        // an agent has had git overlook files, which no reset undoes
+	marked   bool        // an agent has changed which files git overlooks, so a reset would lose some or pass them on
 }
 
 // within runs git in the tree. It trusts none of the pointers that an agent can
@@ -122,6 +123,9 @@ func (t *Tree) remove(ctx context.Context) error {
 }
 
 func (t *Tree) destroy(ctx context.Context) error {
+	if err := t.keepIgnored(); err != nil {
+		return fmt.Errorf("the files that git ignores in %s cannot be kept: %w", t.Path, err)
+	}
 	if admin := t.lease.Admin; admin != "" {
 		// Once the tree is gone git may give the name to another, so only its own entry is removed.
 		err := t.grove.change(ctx, func() error {
