@@ -4,7 +4,6 @@
 package actors
 
 import (
-	"errors"
 	"os/exec"
 	"slices"
 	"strings"
@@ -86,7 +85,7 @@ type family struct {
 	assemblyDir           string
 	declaredSlots         []tools.Slot
 	environ, agentEnviron []string // beneath a stage's own slots
-	bashPath              func() (string, error)
+	bashPath              string   // "" if there is none
 	twins                 files.Twins
 	library               scratch.Library
 	briefings             sync.Map // briefingKey to *briefing; a cache of pure results
@@ -150,13 +149,10 @@ func newFamily(setup *Setup) *family {
 	inherited := slices.DeleteFunc(overlay(f.Environ, f.Overrides), func(entry string) bool { return slices.Contains(ownedVariables, variableName(entry)) })
 	f.environ = append(withSlots(inherited, f.declaredSlots), "BOT_RUN_ID="+f.Start.Run)
 	f.agentEnviron = overlay(f.environ, unattended)
-	f.bashPath = sync.OnceValues(func() (string, error) {
-		path, err := exec.LookPath("bash")
-		if err != nil {
-			return "", errors.New("the agent's bash tool needs bash on PATH; install it")
-		}
-		return path, nil
-	})
+	if path, err := exec.LookPath("bash"); err == nil {
+		// A bash that is not told $SHELL looks its user up at every start, perhaps over the network.
+		f.bashPath, f.agentEnviron = path, overlay([]string{"SHELL=" + path}, f.agentEnviron)
+	}
 	return f
 }
 

@@ -13,7 +13,12 @@ import (
 	"bot/supervision"
 )
 
-const syncInterval = time.Second
+const (
+	syncInterval = time.Second
+	// factPatience is how long facts that nobody waits for may wait for a permit to
+	// share its write.
+	factPatience = 5 * time.Millisecond
+)
 
 // journal writes every record of a run's family, in one order. Its answer is the
 // permit to start anything, so nothing starts once it knows of a signal.
@@ -30,6 +35,7 @@ type journal struct {
 	writer                     record.Writer
 	next                       batch
 	writing, syncing, unsynced bool
+	timed                      bool // a write is due within factPatience
 }
 
 // batch is what gathers while the write before it is in flight.
@@ -37,6 +43,7 @@ type batch struct {
 	entries []record.Entry
 	answers []answer
 	closes  bool // holds the root's run_end
+	overdue bool
 }
 
 type answer struct {
@@ -151,7 +158,11 @@ func (j *journal) halt(ending messages.Ending) {
 }
 
 func (j *journal) flush() {
-	if j.writing || len(j.next.entries)+len(j.next.answers) == 0 {
+	if len(j.next.answers) == 0 && !j.next.overdue {
+		j.flushSoon()
+		return
+	}
+	if j.writing {
 		return
 	}
 	b := j.next
@@ -163,6 +174,17 @@ func (j *journal) flush() {
 	// Not on the file pool: a permit must not queue behind other file work.
 	supervision.Go(j, func(context.Context) (struct{}, error) { return struct{}{}, j.write(b) },
 		func(_ struct{}, err error) { j.flushed(b, err) })
+}
+
+func (j *journal) flushSoon() {
+	if j.timed || len(j.next.entries) == 0 {
+		return
+	}
+	j.timed = true
+	j.Sleep(factPatience, func(error) {
+		j.timed, j.next.overdue = false, len(j.next.entries) > 0
+		j.flush()
+	})
 }
 
 // write runs off the mailbox, one batch at a time.

@@ -189,13 +189,12 @@ func (s *session) runBash(ctx context.Context, call tools.BashCall) (tools.Resul
 		limited, cancel = context.WithTimeout(ctx, call.Timeout)
 		defer cancel()
 	}
-	bash, err := s.bashPath()
-	if err != nil {
-		return tools.Result{}, err
+	if s.bashPath == "" {
+		return tools.Result{}, errors.New("the agent's bash tool needs bash on PATH; install it")
 	}
 	output := s.workspace.NewBashOutput()
 	exit, err := s.scope.Run(limited, process.Command{
-		Path: bash, Args: []string{"bash", "-c", call.Command}, Dir: s.pwd,
+		Path: s.bashPath, Args: []string{"bash", "-c", call.Command}, Dir: s.pwd,
 		Env: withSlots(s.agentEnviron, s.slots(s.scratch.Tmp.Handle)), Output: output, Background: true,
 	})
 	end := tools.BashEnd{Code: exit.Code, Signal: exit.Signal}

@@ -149,17 +149,3 @@ func IsEmptyDir(path string) bool {
 	_, names, _ := unix.ParseDirent(buffer[:max(n, 0)], 1, nil)
 	return d.close(err) == nil && names == 0
 }
-
-// Remove deletes a tree, read-only folders included, without following links.
-func Remove(path string) error {
-	if unix.Rmdir(path) == nil || os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(dir, 0o700) // what cannot be unlocked fails the removal below
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}

@@ -56,8 +56,10 @@ func (t Tmp) handleIsOurs() bool {
 
 // Destroy removes the directory, and the handle if it still names it.
 func (t Tmp) Destroy() error {
+	defer files.Pin(t.Path)()
 	var unlinked error
 	if t.handleIsOurs() {
+		defer files.Pin(t.Handle)()
 		unlinked = os.Remove(t.Handle)
 	}
 	return errors.Join(files.Remove(t.Path), unlinked)

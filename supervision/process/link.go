@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"bot/internal/files"
 	"bot/supervision/spawner"
 )
 
@@ -231,6 +232,7 @@ func (l *link) hurry() {
 }
 
 func (l *link) close() error {
+	defer files.Pin(l.evidenceDir)()
 	l.cancelAll(ErrClosed)
 	l.hangUp()
 	l.signal(syscall.SIGCONT) // in case something stopped it
