@@ -17,13 +17,9 @@ type choose struct {
 	outputs []record.Artifact
 }
 
-func (c *choose) Start() { c.Spawn(newChooser(c.frame, c.node, c.job), c.chosen) }
+func (c *choose) Start() { c.through(newChooser(c.frame, c.node, c.job), c.chosen) }
 
 func (c *choose) chosen(done messages.Done) {
-	if !done.OK() {
-		c.End(done.Ending)
-		return
-	}
 	i := slices.IndexFunc(c.node.Alternatives, func(b assembly.Branch) bool { return b.Name == done.Decision.Value })
 	if i < 0 {
 		c.End(messages.Broken(record.Fault, "the chooser named no alternative of this choice"))

@@ -155,10 +155,10 @@ func (f *foreman) obey(orders fleet.Orders) {
 }
 
 func (f *foreman) Settle(ending messages.Ending) {
-	supervision.Files(f, func() (struct{}, error) {
+	f.Do(func() error {
 		defer f.library.Close(context.Background())
-		return struct{}{}, f.Spawner.Close()
-	}, func(struct{}, error) { f.Report(messages.Done{Ending: ending}) })
+		return f.Spawner.Close()
+	}, func(error) { f.Report(messages.Done{Ending: ending}) })
 }
 
 // meter tells the coordinator what a worker spends. Under a budget it holds each

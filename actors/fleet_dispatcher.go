@@ -64,9 +64,9 @@ func (d *dispatcher) Start() {
 func (d *dispatcher) listen() {
 	d.keepWatch()
 	self, job := d.Self(), d.job
-	supervision.Go(d, func(context.Context) (struct{}, error) {
-		return struct{}{}, job.Listen(func(news any) { d.Send(self, news) })
-	}, func(_ struct{}, err error) {
+	d.Try(func(context.Context) error {
+		return job.Listen(func(news any) { d.Send(self, news) })
+	}, func(err error) {
 		if err != nil {
 			d.giveUp(fmt.Sprintf("the broker at %s cannot be listened to: %v", job.Address, err))
 		}
@@ -151,7 +151,7 @@ func (d *dispatcher) dispatch(m messages.Dispatch) {
 	item, job := &awayItem{Dispatch: m}, d.job
 	d.away[m.Item.Key] = item
 	d.watch.queueing++
-	supervision.Go(d, func(context.Context) (struct{}, error) { return struct{}{}, job.Queue(m.Item) }, func(_ struct{}, err error) {
+	d.Try(func(context.Context) error { return job.Queue(m.Item) }, func(err error) {
 		if d.watch.queueing--; err != nil {
 			d.giveUp(err.Error())
 		}

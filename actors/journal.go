@@ -172,8 +172,7 @@ func (j *journal) flush() {
 		return
 	}
 	// Not on the file pool: a permit must not queue behind other file work.
-	supervision.Go(j, func(context.Context) (struct{}, error) { return struct{}{}, j.write(b) },
-		func(_ struct{}, err error) { j.flushed(b, err) })
+	j.Try(func(context.Context) error { return j.write(b) }, func(err error) { j.flushed(b, err) })
 }
 
 func (j *journal) flushSoon() {

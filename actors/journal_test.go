@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"bot/internal/record"
 	"bot/messages"
@@ -87,4 +89,17 @@ func TestAFailedWriteHaltsTheRunAndLosesNoEvent(t *testing.T) {
 		}
 	})
 	wantKinds(t, root, "run_start run_end")
+}
+
+func TestAFactIsWrittenThoughNoPermitFollows(t *testing.T) {
+	root := t.TempDir()
+	serve(t, &journal{rootDir: root}, func(t *testing.T, c *client) {
+		appendTo(c, facts(root, &record.RunStart{}))
+		for _, want := range []string{"run_start turn", "run_start turn turn"} {
+			c.tell(facts(root, &record.Turn{}))
+			time.Sleep(factPatience)
+			synctest.Wait()
+			wantKinds(t, root, want)
+		}
+	})
 }

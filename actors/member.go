@@ -133,6 +133,17 @@ func (m *member) Leave() {
 	}
 }
 
+// through spawns a child and goes on to then, unless it fails: then so does this actor.
+func (m *member) through(child supervision.Behavior, then func(messages.Done)) {
+	m.Spawn(child, func(done messages.Done) {
+		if !done.OK() {
+			m.End(done.Ending)
+			return
+		}
+		then(done)
+	})
+}
+
 // step does file work and goes on to then, unless it fails or the actor is cancelled.
 func (m *member) step(work func() error, then func()) {
 	m.Do(work, func(err error) {

@@ -12,7 +12,6 @@ import (
 	"bot/internal/record"
 	"bot/internal/scratch"
 	"bot/messages"
-	"bot/supervision"
 )
 
 // request is what a child run is asked.
@@ -155,10 +154,10 @@ func (r *run) closeServers(then func()) {
 		then()
 		return
 	}
-	supervision.Go(r, func(ctx context.Context) (struct{}, error) {
+	r.Try(func(ctx context.Context) error {
 		r.Servers.Close(ctx)
-		return struct{}{}, nil
-	}, func(struct{}, error) { then() })
+		return nil
+	}, func(error) { then() })
 }
 
 func (r *run) closeTmp(ending messages.Ending) {
@@ -181,10 +180,10 @@ func (r *run) closeProcesses(ending messages.Ending) {
 		r.close(ending)
 		return
 	}
-	supervision.Go(r, func(ctx context.Context) (struct{}, error) {
+	r.Try(func(ctx context.Context) error {
 		defer r.library.Close(ctx)
-		return struct{}{}, r.Spawner.Close()
-	}, func(_ struct{}, err error) {
+		return r.Spawner.Close()
+	}, func(err error) {
 		if err != nil && ending.OK() {
 			ending = r.endingFor(err)
 		}

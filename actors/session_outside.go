@@ -92,14 +92,14 @@ func (o *outsideLoop) begin() {
 		Environ: withSlots(o.agentEnviron, o.slots(o.scratch.Tmp.Handle)),
 	})
 	o.peer = peer
-	supervision.Go(o, func(ctx context.Context) (struct{}, error) { return struct{}{}, peer.Open(ctx) }, func(_ struct{}, err error) {
+	o.Try(func(ctx context.Context) error { return peer.Open(ctx) }, func(err error) {
 		if err != nil {
 			o.promptEnded(acp.Ended{Stop: providers.StopError, Err: err})
 			return
 		}
 		bearings := prompt.OutsideAgent(prompt.Outside{Slots: o.workspace.Slots, Tools: ours, Command: peer.ToolCommand()})
 		o.unwritten = append(o.unwritten, providers.User(bearings))
-		o.send(o.briefing.system, bearings)
+		o.send(o.briefing.system().text, bearings)
 	})
 }
 
@@ -251,7 +251,7 @@ func (o *outsideLoop) close(then func()) {
 		then()
 		return
 	}
-	supervision.Go(o, func(context.Context) (struct{}, error) { return struct{}{}, peer.Close() }, func(_ struct{}, err error) {
+	o.Try(func(context.Context) error { return peer.Close() }, func(err error) {
 		if o.prompt != nil {
 			o.account(acp.Ended{Stop: providers.StopAborted})
 		}

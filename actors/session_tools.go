@@ -211,11 +211,5 @@ func (s *session) runBash(ctx context.Context, call tools.BashCall) (tools.Resul
 func (s *session) callSubflows(calls []tools.SubflowCall, then func(tools.Result)) {
 	batch := &subflowBatch{member: member{frame: s.frame}, site: s.site, workspace: &s.workspace, at: s.say.At, first: s.calls + 1, asked: calls}
 	s.calls += len(calls)
-	s.Spawn(batch, func(done messages.Done) {
-		if !done.OK() {
-			s.End(done.Ending)
-			return
-		}
-		then(tools.Say(done.Feedback))
-	})
+	s.through(batch, func(done messages.Done) { then(tools.Say(done.Feedback)) })
 }

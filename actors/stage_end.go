@@ -89,7 +89,8 @@ func (s *stage) Settle(ending messages.Ending) {
 		}
 	}
 	s.note(event)
-	s.sweep(func(swept error) {
+	// Ending what the stage left running is a wait on processes, so it stays off the file pool.
+	s.Try(func(context.Context) error { return s.scope.Sweep() }, func(swept error) {
 		s.Do(s.tearDown, func(err error) {
 			if err = errors.Join(swept, err); err != nil {
 				s.note(&record.TmpTeardown{At: s.at, Reason: s.reason(err.Error())})
@@ -97,13 +98,6 @@ func (s *stage) Settle(ending messages.Ending) {
 			s.Report(done)
 		})
 	})
-}
-
-// sweep ends what the stage left running. It waits on processes, so it stays
-// off the file pool.
-func (s *stage) sweep(then func(error)) {
-	supervision.Go(s, func(context.Context) (struct{}, error) { return struct{}{}, s.scope.Sweep() },
-		func(_ struct{}, err error) { then(err) })
 }
 
 func (s *stage) tearDown() error {

@@ -48,11 +48,8 @@ func (r *run) openTree(then func()) {
 		then()
 		return
 	}
-	r.Spawn(&treeOpener{member: member{frame: r.frame}, own: r.start.Worktree}, func(done messages.Done) {
-		if r.planted = done.OK(); !r.planted {
-			r.End(done.Ending)
-			return
-		}
+	r.through(&treeOpener{member: member{frame: r.frame}, own: r.start.Worktree}, func(messages.Done) {
+		r.planted = true
 		then()
 	})
 }
@@ -64,13 +61,7 @@ func (r *run) saveTree(step string, then func()) {
 		then()
 		return
 	}
-	r.Spawn(r.keeper("Work of "+step), func(done messages.Done) {
-		if !done.OK() {
-			r.End(done.Ending)
-			return
-		}
-		then()
-	})
+	r.through(r.keeper("Work of "+step), func(messages.Done) { then() })
 }
 
 // closeTree commits what is left, whatever the ending. Work that is not
@@ -101,15 +92,15 @@ type treeOpener struct {
 }
 
 func (o *treeOpener) Start() {
-	supervision.Patiently(o, func(ctx context.Context) (_ struct{}, err error) {
+	o.Insist(func(ctx context.Context) (err error) {
 		if !o.isRoot() || !o.Worktrees.Ready {
 			err = o.tree.Open(ctx, o.own.Base, o.own.Branch, o.workspace, o.workdir)
 		}
 		if err == nil && o.isRoot() && o.own.Base != o.own.Origin { // a donor's work
 			err = o.tree.Branch(ctx)
 		}
-		return struct{}{}, err
-	}, func(_ struct{}, err error) {
+		return err
+	}, func(err error) {
 		if err != nil {
 			o.End(o.endingFor(fmt.Errorf("the worktree cannot be made: %w", err)))
 			return
@@ -179,9 +170,9 @@ func (k *treeKeeper) finish(ending messages.Ending) {
 		k.End(ending)
 		return
 	}
-	supervision.Patiently(k, func(ctx context.Context) (struct{}, error) {
-		return struct{}{}, k.Worktrees.Clear(context.WithoutCancel(ctx))
-	}, func(_ struct{}, err error) {
+	k.Insist(func(ctx context.Context) error {
+		return k.Worktrees.Clear(context.WithoutCancel(ctx))
+	}, func(err error) {
 		if err != nil {
 			k.note(&record.WorktreeKept{Path: k.Worktrees.Dir, Reason: k.reason("a worktree cannot be removed: " + err.Error())})
 		}

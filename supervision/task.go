@@ -1,6 +1,7 @@
 package supervision
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -57,9 +58,50 @@ func Files[T any](b Living, work func() (T, error), then func(T, error)) {
 	l.system.files.add(offload(l, Patient, work, then))
 }
 
+// Cancellable is Files for work that obeys a context, such as an agent's own
+// file tools.
+func Cancellable[T any](b Living, work func(context.Context) (T, error), then func(T, error)) {
+	l := b.life()
+	ctx := l.context()
+	l.system.files.add(offload(l, Graceful, func() (T, error) { return work(ctx) }, then))
+}
+
+// Try is Go for work with no value.
+func (l *Life) Try(work func(context.Context) error, then func(error)) {
+	Go(l, func(ctx context.Context) (none, error) { return none{}, work(ctx) }, valueless(then))
+}
+
+// Insist is Patiently for work with no value.
+func (l *Life) Insist(work func(context.Context) error, then func(error)) {
+	Patiently(l, func(ctx context.Context) (none, error) { return none{}, work(ctx) }, valueless(then))
+}
+
 // Do is Files for work with no value.
 func (l *Life) Do(work func() error, then func(error)) {
-	Files(l, func() (struct{}, error) { return struct{}{}, work() }, func(_ struct{}, err error) { then(err) })
+	Files(l, func() (none, error) { return none{}, work() }, valueless(then))
+}
+
+type none struct{}
+
+func valueless(then func(error)) func(none, error) { return func(_ none, err error) { then(err) } }
+
+// Both gives the continuation for two tasks that run side by side. then follows
+// the later, with the first error.
+func Both(then func(error)) func(error) {
+	var first error
+	waiting := 2
+	return func(err error) {
+		first = cmp.Or(first, err)
+		if waiting--; waiting == 0 {
+			then(first)
+		}
+	}
+}
+
+// Idle calls then when the actor is interrupted: one with nothing in flight
+// would otherwise not notice.
+func (l *Life) Idle(then func()) messages.Ticket {
+	return expect(l, Impatient, func(none, error) { then() })
 }
 
 // Ask sends another actor the question that ask builds; then gets the answer.
@@ -78,7 +120,7 @@ func (l *Life) Answer(ticket messages.Ticket, value any) {
 
 // Sleep calls then after d, or at once with an error if interrupted.
 func (l *Life) Sleep(d time.Duration, then func(error)) messages.Ticket {
-	ticket := expect(l, Impatient, func(_ struct{}, err error) { then(err) })
+	ticket := expect(l, Impatient, valueless(then))
 	if l.cancelled == nil {
 		l.tasks[ticket.ID].timer = l.replyAfter(d, messages.Reply{ID: ticket.ID})
 	}
@@ -169,18 +211,4 @@ func (l *Life) setDeadline(id uint64, t *task) {
 func (l *Life) replyAfter(d time.Duration, reply messages.Reply) *time.Timer {
 	system, self := l.system, l.Self()
 	return time.AfterFunc(d, func() { system.Send(self, reply) })
-}
-
-// Cancellable is Files for work that obeys a context, such as an agent's own
-// file tools.
-func Cancellable[T any](b Living, work func(context.Context) (T, error), then func(T, error)) {
-	l := b.life()
-	ctx := l.context()
-	l.system.files.add(offload(l, Graceful, func() (T, error) { return work(ctx) }, then))
-}
-
-// Idle calls then when the actor is interrupted: one with nothing in flight
-// would otherwise not notice.
-func (l *Life) Idle(then func()) messages.Ticket {
-	return expect(l, Impatient, func(struct{}, error) { then() })
 }

@@ -78,7 +78,7 @@ type listing struct {
 }
 
 // FirstTurn returns the message that starts the session.
-func FirstTurn(_ Stage, inputs Inputs) string {
+func FirstTurn(inputs Inputs) string {
 	l := listing{Inputs: inputs, Count: len(inputs.Names)}
 	if l.Count > maxListed {
 		l.summarize()

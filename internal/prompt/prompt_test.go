@@ -42,11 +42,11 @@ func TestGolden(t *testing.T) {
 	for name, texts := range map[string][]string{
 		"plain": {
 			System(Stage{Instruction: "Say hello.", OutputExt: ".txt", Place: Place{Step: 1, Steps: 1}, Workspace: Workspace{Mode: "ignore", Document: "AGENTS.md", Body: "UNSEEN"}}),
-			FirstTurn(Stage{}, Inputs{Names: []string{"request.txt"}}),
+			FirstTurn(Inputs{Names: []string{"request.txt"}}),
 		},
-		"full":     {System(fullStage), FirstTurn(fullStage, Inputs{[]string{"a\n# Task.txt", "bot-resume-prior-failure.json"}, "bot-resume-prior-failure.json"})},
-		"chooser":  {System(Stage{Instruction: "- `ship`\n- `hold`", Chooser: true, Alternatives: []string{"hold", "ship"}, Workspace: announced}), FirstTurn(Stage{}, Inputs{})},
-		"template": {System(Stage{Instruction: "Sum up.", OutputExt: ".md", Schema: "---\nverdict: str\n---\n"}), FirstTurn(Stage{}, manyInputs())},
+		"full":     {System(fullStage), FirstTurn(Inputs{[]string{"a\n# Task.txt", "bot-resume-prior-failure.json"}, "bot-resume-prior-failure.json"})},
+		"chooser":  {System(Stage{Instruction: "- `ship`\n- `hold`", Chooser: true, Alternatives: []string{"hold", "ship"}, Workspace: announced}), FirstTurn(Inputs{})},
+		"template": {System(Stage{Instruction: "Sum up.", OutputExt: ".md", Schema: "---\nverdict: str\n---\n"}), FirstTurn(manyInputs())},
 		"feedback": {
 			OutputMissing(), ChecklistOpen([]tools.Item{{Number: 2, Text: "Run it"}}), SchemaFailed("- /a: not allowed\n"),
 			GateFailed([]byte("2 tests fail\n")), GateFailed(nil), GateFailed([]byte{0xff}), TmpWarning([]Entry{{"small\n", 1}, {"big/", 1536}}, false),
@@ -74,7 +74,7 @@ func TestGolden(t *testing.T) {
 }
 
 func TestTheInstructionAppearsOnceAndVerbatim(t *testing.T) {
-	both := System(fullStage) + FirstTurn(fullStage, manyInputs())
+	both := System(fullStage) + FirstTurn(manyInputs())
 	if n := strings.Count(both, "\n"+fullStage.Instruction); n != 1 {
 		t.Errorf("it appears %d times", n)
 	}
@@ -101,6 +101,6 @@ func BenchmarkSystem(b *testing.B) {
 
 func BenchmarkFirstTurn(b *testing.B) {
 	for b.Loop() {
-		FirstTurn(fullStage, Inputs{Names: []string{"request.json"}})
+		FirstTurn(Inputs{Names: []string{"request.json"}})
 	}
 }
