@@ -6,10 +6,11 @@ GOLANGCI_LINT ?= golangci-lint
 PREFIX ?= /usr/local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DISTFLAGS ?= -trimpath
+DIST ?= dist
 
 export CGO_ENABLED = 0
 
-.PHONY: demo fleet-demo build test race lint
+.PHONY: demo fleet-demo build manual install dist test race lint
 
 build:
 	go build -buildvcs=false -ldflags '$(LDFLAGS)' -o bin/bot ./cmd/bot
@@ -38,7 +39,7 @@ install: build manual
 	@echo "Installed $$TO/bin/bot"
 
 dist: build manual
-	VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' DISTFLAGS='$(DISTFLAGS)' release/dist $(PLATFORMS)
+	DIST='$(DIST)' VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' DISTFLAGS='$(DISTFLAGS)' release/dist $(PLATFORMS)
 
 test:
 	go test ./...
