@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"bot/internal/jsonfile"
 	"bot/internal/text"
 )
@@ -30,9 +32,11 @@ func decode(data []byte) (value any, count int, err error) {
 	if err := checkSyntax(data); err != nil {
 		return nil, 0, err
 	}
-	d := decoder{source: string(data)}
+	// A surrogate with no pair is lawful JSON, and a repeated key gets our own words.
+	d := decoder{tokens: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))}
 	if value, err = d.value(1); err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", jsonfile.Position(data, d.at), err)
+		at := len(data) - len(bytes.TrimLeft(data[d.before:], " \t\r\n,:"))
+		return nil, 0, fmt.Errorf("%s: %w", jsonfile.Position(data, at), err)
 	}
 	return value, d.count, nil
 }
@@ -57,109 +61,74 @@ func checkSyntax(data []byte) error {
 	return err
 }
 
-// decoder builds the value of a source that is known to be valid JSON.
+// decoder builds a value from tokens.
 type decoder struct {
-	source    string
-	at, count int
+	tokens *jsontext.Decoder
+	count  int
+	before int64 // the end of the token before the last one read
 }
 
-// peek moves to the next token; in valid JSON the separators carry no news.
-func (d *decoder) peek() byte {
-	for {
-		if c := d.source[d.at]; c > ' ' && c != ',' && c != ':' {
-			return c
-		}
-		d.at++
-	}
+func (d *decoder) next() (jsontext.Token, error) {
+	d.before = d.tokens.InputOffset()
+	return d.tokens.ReadToken()
 }
 
 func (d *decoder) value(depth int) (any, error) {
-	first := d.peek()
-	if d.count++; d.count > maxValues {
+	token, err := d.next()
+	switch d.count++; {
+	case err != nil:
+		return nil, err
+	case d.count > maxValues:
 		return nil, fmt.Errorf("more than %d values; write fewer", maxValues)
-	}
-	if depth > maxDepth {
+	case depth > maxDepth:
 		return nil, fmt.Errorf("nested more than %d levels deep; flatten it", maxDepth)
 	}
-	switch first {
+	switch token.Kind() {
 	case '{':
 		return d.object(depth)
 	case '[':
 		return d.array(depth)
 	case '"':
-		return d.string()
+		return token.String(), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	case '0':
+		if number := token.String(); isModest(number) {
+			return json.Number(number), nil
+		}
+		return nil, fmt.Errorf("a number has more than %d digits or an exponent past %[1]d; write it as a string", maxDigits)
 	}
-	return d.literal()
+	return nil, nil
 }
 
 func (d *decoder) object(depth int) (any, error) {
 	object := map[string]any{}
-	for d.at++; d.peek() != '}'; {
-		start := d.at
-		key, err := d.string()
-		if err != nil {
-			return nil, err
+	for {
+		token, err := d.next()
+		if err != nil || token.Kind() == '}' {
+			return object, err
 		}
+		key := token.String()
 		if _, taken := object[key]; taken {
-			d.at = start
 			return nil, fmt.Errorf("the key %q appears twice in one object; keep one", text.Prefix(key, 100))
 		}
 		if object[key], err = d.value(depth + 1); err != nil {
 			return nil, err
 		}
 	}
-	d.at++
-	return object, nil
 }
 
 func (d *decoder) array(depth int) (any, error) {
 	array := []any{}
-	for d.at++; d.peek() != ']'; {
+	for d.tokens.PeekKind() != ']' {
 		item, err := d.value(depth + 1)
 		if err != nil {
 			return nil, err
 		}
 		array = append(array, item)
 	}
-	d.at++
-	return array, nil
-}
-
-func (d *decoder) string() (string, error) {
-	start, escaped := d.at, false
-	for d.at++; d.source[d.at] != '"'; d.at++ {
-		if d.source[d.at] == '\\' {
-			escaped = true
-			d.at++
-		}
-	}
-	d.at++
-	if !escaped {
-		return d.source[start+1 : d.at-1], nil
-	}
-	var s string
-	err := json.Unmarshal([]byte(d.source[start:d.at]), &s)
-	return s, err
-}
-
-func (d *decoder) literal() (any, error) {
-	word := d.source[d.at:]
-	if end := strings.IndexAny(word, ",]} \t\r\n"); end >= 0 {
-		word = word[:end]
-	}
-	var value any
-	switch word {
-	case "null":
-	case "true", "false":
-		value = word == "true"
-	default:
-		if !isModest(word) {
-			return nil, fmt.Errorf("a number has more than %d digits or an exponent past %[1]d; write it as a string", maxDigits)
-		}
-		value = json.Number(word)
-	}
-	d.at += len(word)
-	return value, nil
+	_, err := d.next()
+	return array, err
 }
 
 func isModest(number string) bool {
