@@ -231,7 +231,7 @@ func agentOf(node Node) *Agent {
 // run under.
 func (p *Plan) Agents() iter.Seq2[*Agent, Options] {
 	return func(yield func(*Agent, Options) bool) {
-		for _, flow := range p.runnable() {
+		for _, flow := range p.Runnable() {
 			root := flow == p.Entry
 			recurs := root && len(flow.depths) > 1
 			for node := range flow.Steps.Nodes() {
@@ -251,8 +251,8 @@ func (p *Plan) Agents() iter.Seq2[*Agent, Options] {
 	}
 }
 
-// runnable is Flows, after the assembly agent's flow if that is the entry.
-func (p *Plan) runnable() []*Flow {
+// Runnable is Flows, after the assembly agent's flow if that is the entry.
+func (p *Plan) Runnable() []*Flow {
 	if p.Entry.Name != "" {
 		return p.Flows
 	}

@@ -177,7 +177,7 @@ func (r *reader) seal() {
 	files := r.plan.Files
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	r.plan.Hash = hashOf(files)
-	for _, flow := range r.plan.runnable() {
+	for _, flow := range r.plan.Runnable() {
 		for node := range flow.Steps.Nodes() {
 			switch node := node.(type) {
 			case *Stage:

@@ -43,7 +43,7 @@ type Scope struct {
 // Rows predicts what each reachable node receives, hands on and runs under.
 func (p *Plan) Rows() []Row {
 	var rows []Row
-	for _, flow := range p.runnable() {
+	for _, flow := range p.Runnable() {
 		if flow.Name != "" {
 			rows = append(rows, Row{
 				Stage: flow.Document, Flow: flow.Dir, Type: typeOf(flow.Document),

@@ -15,10 +15,7 @@ import (
 // FANOUT to its subflow, and to any other flow from the first that may call it.
 func Flowchart(plan *assembly.Plan) string {
 	c := chart{boxes: map[*assembly.Flow]string{}, reached: map[*assembly.Flow]bool{plan.Entry: true}}
-	flows := plan.Flows
-	if plan.Entry.Name == "" {
-		flows = append([]*assembly.Flow{plan.Entry}, flows...)
-	}
+	flows := plan.Runnable()
 	for i, flow := range flows {
 		c.boxes[flow] = "f" + strconv.Itoa(i)
 	}

@@ -33,9 +33,6 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Cause + "; " + e.Action }
 
-// FileError is an unsafe or corrupt Pi file.
-type FileError = pifiles.Error
-
 // Config is what a Resolver needs of its process.
 type Config struct {
 	Environ        []string
@@ -78,7 +75,7 @@ func New(config Config) *Resolver {
 }
 
 // Resolve returns the model of a choice without using the network. Its error is
-// an *Error, a *FileError or the context's.
+// an *Error, a *pifiles.Error or the context's.
 func (r *Resolver) Resolve(ctx context.Context, choice Choice) (providers.Model, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

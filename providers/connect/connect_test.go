@@ -12,6 +12,7 @@ import (
 
 	"bot/providers"
 	"bot/providers/connect"
+	"bot/providers/pifiles"
 )
 
 func resolver(t *testing.T, models, auth string, env ...string) *connect.Resolver {
@@ -100,8 +101,8 @@ func TestOnlyAStoredKeysCommandIsCached(t *testing.T) {
 		r := resolver(t, `"anthropic":{"baseUrl":"`+url+`","apiKey":`+count+`}`, auth, "LOG="+filepath.Join(t.TempDir(), "log"))
 		model := mustResolve(t, r, haiku)
 		headersOf(model)
-		if got := headersOf(model).Get("X-Api-Key"); got != want || !slices.Contains(r.Secrets(), want) {
-			t.Errorf("got %q and secrets %q, want %q", got, r.Secrets(), want)
+		if got := headersOf(model).Get("X-Api-Key"); got != want || !slices.Contains(secretsOf(r), want) {
+			t.Errorf("got %q and secrets %q, want %q", got, secretsOf(r), want)
 		}
 	}
 }
@@ -112,7 +113,7 @@ func TestSecretsAndVariablesCoverUnusedProviders(t *testing.T) {
 	if got := r.Variables(); !slices.Equal(got, []string{"A_KEY", "B", "C"}) {
 		t.Errorf("variables are %q", got)
 	}
-	if got := r.Secrets(); !slices.Equal(got, []string{"refresh-token", "access-token", "from-env"}) {
+	if got := secretsOf(r); !slices.Equal(got, []string{"access-token", "from-env", "refresh-token"}) {
 		t.Errorf("secrets are %q", got)
 	}
 }
@@ -148,7 +149,12 @@ func TestRefusalsNameTheMend(t *testing.T) {
 		}
 	}
 	_, err := resolver(t, ``, `[]`, "ANTHROPIC_API_KEY=k").Resolve(t.Context(), haiku)
-	if _, ok := errors.AsType[*connect.FileError](err); !ok {
+	if _, ok := errors.AsType[*pifiles.Error](err); !ok {
 		t.Errorf("a corrupt auth.json gave %v", err)
 	}
+}
+
+func secretsOf(r *connect.Resolver) (secrets []string) {
+	r.OnSecret(func(secret string) { secrets = append(secrets, secret) })
+	return slices.Sorted(slices.Values(secrets))
 }

@@ -39,7 +39,7 @@ type Entry struct {
 }
 
 // List returns the models of a provider, or with "" of all, sorted. It reads
-// no credential. Its error is an *Error or a *FileError.
+// no credential. Its error is an *Error or a *pifiles.Error.
 func (r *Resolver) List(provider string) ([]Entry, error) {
 	listed, err := pifiles.Locate(r.env).ReadModels()
 	if err != nil {

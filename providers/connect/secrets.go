@@ -13,15 +13,9 @@ import (
 	"bot/providers/pifiles"
 )
 
-// Secrets returns, longest first, every key and token of eight bytes or more
-// that is in Pi's files or has been resolved so far. It runs no command.
-func (r *Resolver) Secrets() []string {
-	r.loaded()
-	return r.secrets.list()
-}
-
-// OnSecret tells mask each of Secrets, and from then on each new one before it
-// is used. Calls of mask do not overlap.
+// OnSecret tells mask every key and token of eight bytes or more that is in Pi's
+// files or has been resolved so far, and from then on each new one before it is
+// used. It runs no command. Calls of mask do not overlap.
 func (r *Resolver) OnSecret(mask func(secret string)) {
 	r.loaded()
 	r.secrets.mu.Lock()
@@ -144,10 +138,4 @@ func (s *secretSet) add(secrets ...string) {
 			s.mask(secret)
 		}
 	}
-}
-
-func (s *secretSet) list() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return maskable(slices.Collect(maps.Keys(s.all)))
 }

@@ -122,8 +122,11 @@ func (c *cloud) works(t *testing.T, provider, id string, s situation, secret str
 			}
 		})
 	}
-	if sessions.Wait(); c.issued.Load() > 1 || !slices.Contains(resolver.Secrets(), secret) {
-		t.Errorf("%d credentials were fetched, and the secrets are %q", c.issued.Load(), resolver.Secrets())
+	sessions.Wait()
+	var masked []string
+	resolver.OnSecret(func(secret string) { masked = append(masked, secret) })
+	if c.issued.Load() > 1 || !slices.Contains(masked, secret) {
+		t.Errorf("%d credentials were fetched, and the secrets are %q", c.issued.Load(), masked)
 	}
 }
 

@@ -96,17 +96,22 @@ func (d Dir) readEntries() (members, error) {
 	return d.decodeEntries(data)
 }
 
-func (d Dir) decodeEntries(data []byte) (entries members, err error) {
+func (d Dir) decodeEntries(data []byte) (members, error) {
 	if blank(data) {
 		return nil, nil
 	}
-	if err = jsonfile.Decode(data, &entries); err == nil && entries == nil {
-		err = errors.New("it must be an object")
-	}
+	entries, err := decodeMembers(data)
 	if err != nil {
 		return nil, corrupt(d.AuthPath(), err)
 	}
 	return entries, nil
+}
+
+func decodeMembers(data []byte) (object members, err error) {
+	if err = jsonfile.Decode(data, &object); err == nil && object == nil {
+		err = errors.New("it must be an object")
+	}
+	return object, err
 }
 
 func blank(data []byte) bool { return len(bytes.TrimSpace(jsonfile.TrimBOM(data))) == 0 }

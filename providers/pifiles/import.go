@@ -124,12 +124,9 @@ func (s snapshot) current() bool {
 
 // countCredentials accepts only what Pi would load.
 func countCredentials(data []byte) (int, error) {
-	var entries members
-	if err := jsonfile.Decode(data, &entries); err != nil {
+	entries, err := decodeMembers(data)
+	if err != nil {
 		return 0, err
-	}
-	if entries == nil {
-		return 0, errors.New("it must be an object")
 	}
 	if _, err := decodeEach[Credential](entries); err != nil {
 		return 0, err
