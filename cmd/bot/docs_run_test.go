@@ -125,15 +125,15 @@ func playPage(t *testing.T, page string) (fault, lacking string) {
 	if len(steps) == 0 {
 		return "", ""
 	}
-	script := ". testdata/manual.sh\n"
+	script := []string{". testdata/manual.sh"}
 	for _, step := range steps {
 		if step.first {
-			script += "cd \"$PAGE\"\n"
+			script = append(script, `cd "$PAGE"`)
 		}
-		script += fmt.Sprintf("step %d %d %s\n", step.line, step.exit, shellWord(step.command))
+		script = append(script, fmt.Sprintf("step %d %d %s", step.line, step.exit, shellWord(step.command)))
 	}
 	dir := t.TempDir()
-	trouble := runPageScript(t, dir, script)
+	trouble := runPageScript(t, dir, strings.Join(script, "\n"))
 	logged := func(name string) string {
 		content, _ := os.ReadFile(filepath.Join(dir, "log", name)) // a step that never ran has none
 		return string(content)
