@@ -44,7 +44,7 @@ func survey(ctx context.Context, environ []string) (*surveyed, error) {
 }
 
 // choose completes a row. It also returns the models.json that it needs, if any.
-func (s *surveyed) choose(ctx context.Context, asked Request) (row Row, models []byte, err error) {
+func (s *surveyed) choose(ctx context.Context, asked Request) (row Row, models *listing, err error) {
 	row = asked.Row
 	row.Reasoning = cmp.Or(row.Reasoning, usualReasoning)
 	if asked.BaseURL != "" {
@@ -63,7 +63,7 @@ func (s *surveyed) choose(ctx context.Context, asked Request) (row Row, models [
 	case row.Model == "":
 		err = nameAModel(row.Provider)
 	default:
-		models, err = s.modelsFile(row.Provider, listedProvider{Models: []listedModel{{row.Model, asked.ContextWindow}}})
+		models, err = s.list(row.Provider, listedProvider{Models: []listedModel{{row.Model, asked.ContextWindow}}})
 	}
 	return row, models, err
 }

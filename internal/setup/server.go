@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -78,8 +77,8 @@ func (s *surveyed) serves(row Row, baseURL string) bool {
 	return ok && strings.TrimRight(model.BaseURL, "/") == baseURL
 }
 
-// atServer completes a row for a server, and writes out the models.json that lists it.
-func (s *surveyed) atServer(ctx context.Context, row Row, server Server) (_ Row, models []byte, err error) {
+// atServer completes a row for a server, and gives the models.json that lists it.
+func (s *surveyed) atServer(ctx context.Context, row Row, server Server) (_ Row, models *listing, err error) {
 	row.Provider = cmp.Or(row.Provider, "local")
 	_, builtIn := catalog.BuiltIn(row.Provider)
 	if builtIn {
@@ -102,20 +101,8 @@ func (s *surveyed) atServer(ctx context.Context, row Row, server Server) (_ Row,
 	if !builtIn || server.ContextWindow > 0 || !slices.Contains(s.catalog.Models(row.Provider), row.Model) {
 		entry.Models = []listedModel{{row.Model, server.ContextWindow}}
 	}
-	models, err = s.modelsFile(row.Provider, entry)
+	models, err = s.list(row.Provider, entry)
 	return row, models, err
-}
-
-// modelsFile writes out a models.json of one entry, unless there is a file already.
-func (s *surveyed) modelsFile(provider string, entry listedProvider) ([]byte, error) {
-	listed := map[string]listedProvider{provider: entry}
-	if _, err := os.Lstat(s.dir.ModelsPath()); err == nil {
-		member, _ := json.Marshal(listed) // strings and numbers always encode
-		return nil, failure.Integrity("destination-not-empty", `%s exists and was left alone; put this under "providers" in it and run the command again: %s`,
-			s.dir.ModelsPath(), member[1:len(member)-1])
-	}
-	models, err := json.MarshalIndent(map[string]map[string]listedProvider{"providers": listed}, "", "  ")
-	return append(models, '\n'), err
 }
 
 type offeredModel struct {

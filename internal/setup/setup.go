@@ -1,5 +1,5 @@
-// Package setup gives a new home its default intelligence. It creates files, and
-// never changes one that exists.
+// Package setup gives a new home its default intelligence. It creates files or
+// adds to models.json, and never changes what a person wrote.
 package setup
 
 import (
@@ -37,8 +37,9 @@ type Request struct {
 // Result is what the home now has.
 type Result struct {
 	Row
-	Config  string   `json:"config"`
-	Created []string `json:"created"`
+	Config   string   `json:"config"`
+	Created  []string `json:"created"`
+	Extended []string `json:"extended,omitempty"`
 	// Needs is what must still be done before a run, if anything.
 	Needs string `json:"needs,omitempty"`
 }
@@ -57,7 +58,7 @@ func Init(ctx context.Context, h home.Home, environ []string, asked Request) (*R
 	if _, err := os.Lstat(h.Config()); err == nil {
 		return result, result.keep(ctx, h, known, asked)
 	}
-	var models []byte
+	var models *listing
 	if result.Row, models, err = known.choose(ctx, asked); err != nil {
 		return nil, err
 	}
@@ -65,10 +66,14 @@ func Init(ctx context.Context, h home.Home, environ []string, asked Request) (*R
 		return nil, err
 	}
 	if models != nil {
-		if err := known.dir.CreateModels(models); err != nil {
+		if err := models.write(known.dir); err != nil {
 			return nil, creationFailure(known.dir.ModelsPath(), err)
 		}
-		result.Created = append(result.Created, known.dir.ModelsPath())
+		if models.before == nil {
+			result.Created = append(result.Created, known.dir.ModelsPath())
+		} else {
+			result.Extended = []string{known.dir.ModelsPath()}
+		}
 	}
 	if err := pifiles.Create(h.Config(), result.config()); err != nil {
 		return nil, creationFailure(h.Config(), err)
@@ -105,7 +110,7 @@ func (r *Result) keep(ctx context.Context, h home.Home, known *surveyed, asked R
 
 func creationFailure(path string, err error) error {
 	if errors.Is(err, fs.ErrExist) {
-		return failure.Integrity("destination-not-empty", "%s has just appeared and was left alone; run `bot init` again", path)
+		return failure.Integrity("destination-not-empty", "%s has just changed and was left alone; run `bot init` again", path)
 	}
 	return failure.Filesystem("write %s: %w", path, err)
 }
