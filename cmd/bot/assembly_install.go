@@ -1,8 +1,6 @@
 package main
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"bot/internal/cli"
@@ -29,13 +27,13 @@ faults is refused. Installing runs nothing of the assembly; running it does.`,
 		if err != nil {
 			return err
 		}
-		ctx, stop := untilSignalled(cmd)
+		ctx, stop := cli.UntilSignalled(cmd)
 		entry, err := m.Install(ctx, args[0], *name)
 		stop()
 		if err != nil {
 			return err
 		}
-		return answer(cmd, usualRow(entry), func(w io.Writer) { sayf(w, "Installed %s from %s", entry.Name, entry.Source()) })
+		return conclude(cmd, usualRow(entry), "Installed %s from %s", entry.Name, entry.Source())
 	}
 	return cmd
 }

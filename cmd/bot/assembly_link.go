@@ -1,8 +1,6 @@
 package main
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"bot/internal/cli"
@@ -27,7 +25,7 @@ func assemblyLinkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return answer(cmd, usualRow(entry), func(w io.Writer) { sayf(w, "Linked %s to %s", entry.Name, entry.Target) })
+		return conclude(cmd, usualRow(entry), "Linked %s to %s", entry.Name, entry.Target)
 	}
 	return cmd
 }

@@ -2,20 +2,15 @@ package main
 
 import (
 	"cmp"
-	"crypto/rand"
-	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"bot/assembly"
-	"bot/internal/bundle"
 	"bot/internal/cli"
-	"bot/internal/failure"
-	"bot/internal/files"
+	"bot/internal/shelf"
 )
 
 func init() { register("assembly", assemblyPackCommand) }
@@ -40,11 +35,7 @@ The same assembly always gives the same bytes.`,
 			return err
 		}
 		typed := cmp.Or(*out, strings.TrimSuffix(filepath.Base(plan.Name), assembly.BundleExt)+assembly.BundleExt)
-		file, err := placeOfBundle(plan, typed)
-		if err != nil {
-			return err
-		}
-		digest, err := writeBundle(plan, file)
+		file, digest, err := shelf.Pack(plan, typed)
 		if err != nil {
 			return err
 		}
@@ -60,40 +51,4 @@ The same assembly always gives the same bytes.`,
 		})
 	}
 	return cmd
-}
-
-// placeOfBundle gives the absolute path to write, unless that would harm a file or the assembly.
-func placeOfBundle(plan *assembly.Plan, typed string) (string, error) {
-	file, err := filepath.Abs(typed)
-	if err != nil {
-		return "", err
-	}
-	if _, err := os.Lstat(file); err == nil && !bundle.Is(file) {
-		return "", failure.Request("value-invalid", "%s exists and is no bundle; name another file with --out", typed)
-	}
-	folder, err := filepath.EvalSymlinks(filepath.Dir(file))
-	if err != nil {
-		return "", failure.Request("value-invalid", "there is no folder %s; make it, or name another file with --out", filepath.Dir(file))
-	}
-	root, err := filepath.EvalSymlinks(plan.Dir)
-	if err == nil && strings.HasPrefix(folder+"/", root+"/") {
-		return "", failure.Request("value-invalid", "%s would be inside the assembly that it holds; name a file elsewhere with --out", typed)
-	}
-	return file, err
-}
-
-// writeBundle replaces file only once the whole bundle is on the disk.
-func writeBundle(plan *assembly.Plan, file string) (files.Digest, error) {
-	partial, err := os.OpenFile(filepath.Join(filepath.Dir(file), ".bot-pack-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return files.Digest{}, failure.Filesystem("write the bundle: %w", err)
-	}
-	defer os.Remove(partial.Name())
-	if err := errors.Join(plan.Pack(partial), partial.Sync(), partial.Close()); err != nil {
-		return files.Digest{}, err
-	}
-	if err := os.Rename(partial.Name(), file); err != nil {
-		return files.Digest{}, err
-	}
-	return files.Hash(file)
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"bot/internal/cli"
@@ -31,7 +29,7 @@ Its runs stay. It is refused while one of them is live.`,
 				Name    string `json:"name"`
 				Removed bool   `json:"removed"`
 			}{entry.Name, true}
-			return answer(cmd, data, func(w io.Writer) { sayf(w, "Removed %s", entry.Name) })
+			return conclude(cmd, data, "Removed %s", entry.Name)
 		},
 	}
 }

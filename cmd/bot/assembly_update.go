@@ -74,7 +74,7 @@ func updateAssemblies(cmd *cobra.Command, args []string) (outcomes []updateOutco
 	if len(entries) == 0 {
 		return nil, noAssemblies(m.Home.Dir)
 	}
-	ctx, stop := untilSignalled(cmd)
+	ctx, stop := cli.UntilSignalled(cmd)
 	defer stop()
 	for _, entry := range entries {
 		changed, err := m.Update(ctx, entry)

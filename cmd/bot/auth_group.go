@@ -1,11 +1,8 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +25,7 @@ func authCommand() *cobra.Command {
 			}
 			secrets.HideProcess()
 			// A signal must not leave the lock held, or the terminal without its echo.
-			ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+			ctx, stop := cli.UntilSignalled(cmd)
 			defer stop()
 			cmd.SetContext(ctx)
 			return run(cmd, args)
@@ -58,13 +55,4 @@ func completeProvider(_ *cobra.Command, args []string, _ string) (ids []cobra.Co
 		ids = store.Providers()
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp
-}
-
-// conclude prints a result as its document, or else as one sentence.
-func conclude(cmd *cobra.Command, result any, sentence string) error {
-	if cli.JSON(cmd) {
-		return cli.Document(cmd, result)
-	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), text.Inert(sentence))
-	return err
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -33,7 +32,7 @@ func authImportCommand() *cobra.Command {
 			case count == 1:
 				return conclude(cmd, result, "Imported the credential of 1 provider.")
 			default:
-				return conclude(cmd, result, fmt.Sprintf("Imported the credentials of %d providers.", count))
+				return conclude(cmd, result, "Imported the credentials of %d providers.", count)
 			}
 		},
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
 
@@ -19,7 +18,6 @@ func authListCommand() *cobra.Command {
 		Example: "  bot auth list\n  bot auth list --json",
 		Long: "Shows every provider. It does not look at the environment, so a provider that is\n" +
 			"\"unobserved\" may still have a key there.",
-		Args: cli.Args(0, 0),
 	}
 	paging := cli.OffsetFlags(cmd, 50)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -32,24 +30,15 @@ func authListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rows, listing := cli.PageOf(all, *paging)
-		if cli.JSON(cmd) {
-			return cli.List(cmd, rows, listing)
-		}
-		printAuthRows(cmd.OutOrStdout(), rows, len(all), listing.Page.Next)
-		return nil
+		return answerRows(cmd, all, *paging, "providers", printAuthRows)
 	}
 	return cmd
 }
 
-func printAuthRows(w io.Writer, rows []auth.Row, total int, next *string) {
+func printAuthRows(w io.Writer, rows []auth.Row) {
 	table := readout.NewTable("PROVIDER", "METHOD", "STATE")
 	for _, row := range rows {
 		table.Row(row.Provider, row.Method, row.State)
 	}
 	table.Print(w)
-	fmt.Fprintf(w, "Showing %d of %d providers.\n", len(rows), total)
-	if next != nil {
-		fmt.Fprintf(w, "Continue with --offset %s\n", *next)
-	}
 }

@@ -29,7 +29,7 @@ func authLoginCommand() *cobra.Command {
 	}
 	methods := []string{auth.ByKey, auth.ByBrowser, auth.ByDevice}
 	asked := cmd.Flags().String("method", "", "log in by `WAY`: key, browser or device (default: OAuth if the provider has it)")
-	_ = cmd.RegisterFlagCompletionFunc("method", cobra.FixedCompletions(methods, cobra.ShellCompDirectiveNoFileComp)) // declared just above
+	offerValues(cmd, "method", methods...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *asked != "" && !slices.Contains(methods, *asked) {
 			return failure.Request("value-invalid", "--method is key, browser or device")
@@ -54,7 +54,7 @@ func authLoginCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return conclude(cmd, loginResult{args[0], true, kind}, "Stored the credential for "+args[0]+".")
+		return conclude(cmd, loginResult{args[0], true, kind}, "Stored the credential for %s.", args[0])
 	}
 	return cmd
 }

@@ -30,7 +30,7 @@ func authLogoutCommand() *cobra.Command {
 			if err := provider.Logout(cmd.Context()); err != nil {
 				return err
 			}
-			return conclude(cmd, logoutResult{args[0], "completed"}, "Logout completed for "+args[0]+".")
+			return conclude(cmd, logoutResult{args[0], "completed"}, "Logout completed for %s.", args[0])
 		},
 	}
 }

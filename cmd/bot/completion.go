@@ -34,6 +34,11 @@ func offerCompletions(cmd *cobra.Command) {
 	}
 }
 
+// offerValues teaches the shell the values of an option.
+func offerValues(cmd *cobra.Command, option string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(option, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // its caller has declared it
+}
+
 // placeholderAt names a command's argument, counting from 0.
 func placeholderAt(cmd *cobra.Command, position int) string {
 	placeholders := slices.DeleteFunc(strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(cmd.Use))[1:],

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -10,7 +10,6 @@ import (
 	"bot/internal/cli"
 	"bot/internal/secrets"
 	"bot/internal/setup"
-	"bot/internal/text"
 	"bot/providers/catalog"
 )
 
@@ -21,8 +20,8 @@ func initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Set up a home whose default intelligence fits your key or local server",
 		Long: "Writes the home's config.yaml. With no options it picks a provider that has a credential.\n" +
-			"For a new server or model it also writes Pi's models.json.\n" +
-			"It changes no file that exists.",
+			"For a new server or model it also adds an entry to Pi's models.json.\n" +
+			"It changes nothing that you have written.",
 		Example: "  bot init\n  bot init --provider openrouter\n  bot init --base-url http://localhost:11434/v1 --model qwen3",
 	}
 	var asked setup.Request
@@ -33,9 +32,8 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&asked.BaseURL, "base-url", "", "use the server at `URL`")
 	flags.StringVar(&asked.API, "api", "", "the wire `API` that the server speaks (default "+setup.APIs[0]+")")
 	flags.IntVar(&asked.ContextWindow, "context-window", 0, "how many `TOKENS` a new model takes (default 128000)")
-	for name, values := range map[string][]string{"reasoning": catalog.Levels, "api": setup.APIs} {
-		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // declared just above
-	}
+	offerValues(cmd, "reasoning", catalog.Levels...)
+	offerValues(cmd, "api", setup.APIs...)
 	_ = cmd.RegisterFlagCompletionFunc("provider", completeProvider)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		secrets.HideProcess()
@@ -44,32 +42,28 @@ func initCommand() *cobra.Command {
 			return err
 		}
 		result, err := setup.Init(cmd.Context(), h, os.Environ(), asked)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case cli.JSON(cmd):
-			return cli.Document(cmd, result)
 		}
-		_, err = fmt.Fprint(cmd.OutOrStdout(), describeInit(result))
-		return err
+		return answer(cmd, result, func(w io.Writer) { printInit(w, result) })
 	}
 	return cmd
 }
 
-func describeInit(result *setup.Result) string {
-	var out strings.Builder
-	say := func(line string) { out.WriteString(text.Inert(line) + "\n") }
+func printInit(w io.Writer, result *setup.Result) {
+	for _, path := range result.Extended {
+		sayf(w, "Added %s to %s", result.Model, path)
+	}
 	for _, path := range result.Created {
-		say("Wrote " + path)
+		sayf(w, "Wrote %s", path)
 	}
 	if len(result.Created) == 0 {
-		say("Kept " + result.Config)
+		sayf(w, "Kept %s", result.Config)
 	}
-	say(fmt.Sprintf("The default intelligence is %s, with reasoning %s.", strings.TrimSuffix(result.Model+" from "+result.Provider, " from "), result.Reasoning))
+	sayf(w, "The default intelligence is %s, with reasoning %s.", strings.TrimSuffix(result.Model+" from "+result.Provider, " from "), result.Reasoning)
 	if result.Needs != "" {
-		say("It cannot be used yet, because " + result.Needs)
+		sayf(w, "It cannot be used yet, because %s", result.Needs)
 	} else {
-		say(`Next: bot run start ASSEMBLY/FLOW "your request"`)
+		sayf(w, `Next: bot run start ASSEMBLY/FLOW "your request"`)
 	}
-	return out.String()
 }

@@ -34,6 +34,10 @@ var ladderOptions = []ladderOption{
 // publicOptions are the format's own for a run. A declared slot takes any other's flag.
 var publicOptions = []string{"help", "home", "json", "in", "id-file", "correlation", "script"}
 
+// locatingOptions are part of what a check reads, like the ladder and the slots,
+// so the format has a refusal for one without a value.
+var locatingOptions = []string{"home", "in"}
+
 // takeInvocation makes cmd read its own words, because which flags exist depends
 // on the assembly. Its RunE must pass them to parseInvocation or parseResumed
 // before it looks at any option.
@@ -49,8 +53,7 @@ func takeLadder(cmd *cobra.Command) {
 	for _, option := range ladderOptions {
 		cmd.Flags().String(option.name, "", option.usage)
 	}
-	_ = cmd.RegisterFlagCompletionFunc("local-context", // declared just above
-		cobra.FixedCompletions([]string{"ignore", "announce", "use"}, cobra.ShellCompDirectiveNoFileComp))
+	offerValues(cmd, "local-context", "ignore", "announce", "use")
 }
 
 // parseInvocation reads TARGET [REQUEST | @FILE] and sets cmd's options. The

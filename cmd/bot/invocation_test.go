@@ -83,6 +83,7 @@ func TestInvocationWords(t *testing.T) {
 		"a/f --=x":                    "key-unknown --",
 		"a/f --retries 1 --retries 1": "option-repeated",
 		"a/f -j --json":               "option-repeated",
+		"a/f --width":                 "value-missing",
 		"a/f --in=":                   "value-empty",
 		"a/f --width wide":            "value-invalid",
 	} {

@@ -43,12 +43,7 @@ func modelListCommand() *cobra.Command {
 			return failure.NotFound("model-missing", "provider %s has no models; list them in models.json, or see what it serves with: bot model list %s --live",
 				provider, text.ShellWord(provider))
 		}
-		rows, listing := cli.PageOf(all, *paging)
-		if cli.JSON(cmd) {
-			return cli.List(cmd, rows, listing)
-		}
-		printModels(cmd.OutOrStdout(), rows, listing)
-		return nil
+		return answerRows(cmd, all, *paging, "models", printModels)
 	}
 	return cmd
 }
@@ -74,7 +69,7 @@ func listModels(cmd *cobra.Command, provider string, live bool) (all []connect.E
 	return all, nil
 }
 
-func printModels(w io.Writer, rows []connect.Entry, listing cli.Listing) {
+func printModels(w io.Writer, rows []connect.Entry) {
 	table := readout.NewTable("PROVIDER", "MODEL", "WINDOW>", "OUTPUT>", "$ IN>", "$ OUT>", "IMAGES", "REASONING", "NOTE")
 	for _, row := range rows {
 		window, output, in, out, images := "-", "-", "-", "-", "-"
@@ -90,10 +85,6 @@ func printModels(w io.Writer, rows []connect.Entry, listing cli.Listing) {
 		table.Row(row.Provider, row.Model, window, output, in, out, images, strings.Join(row.Reasoning, ","), modelNote(row))
 	}
 	table.Print(w)
-	fmt.Fprintf(w, "Showing %d of %d models.\n", len(rows), *listing.Summary.Matched)
-	if next := listing.Page.Next; next != nil {
-		fmt.Fprintf(w, "Continue with --offset %s\n", *next)
-	}
 }
 
 func modelNote(row connect.Entry) string {

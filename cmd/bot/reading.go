@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -13,17 +10,23 @@ import (
 	"bot/internal/cli"
 	"bot/internal/failure"
 	"bot/internal/heap"
+	"bot/internal/home"
 	"bot/internal/inspect"
 	"bot/internal/runindex"
-	"bot/internal/text"
 )
 
 // What the commands that read runs have in common.
 
-const maxWarnings = 20
-
 func takeChild(cmd *cobra.Command) {
 	cmd.Flags().String("child", "", "read the child run with this `PATH` or item id")
+}
+
+// findRun gives the home, and the name of the run that a command means.
+func findRun(cmd *cobra.Command, asked string) (h home.Home, name string, err error) {
+	if h, err = cli.Home(cmd); err == nil {
+		name, err = h.Find(asked)
+	}
+	return h, name, err
 }
 
 // openRun reads the run that a command names, or its --child.
@@ -80,7 +83,7 @@ func takeSelection(cmd *cobra.Command) func() inspect.Selection {
 // returns what checks and yields them.
 func takeChoices(cmd *cobra.Command, name, usage string, allowed []string) func() ([]string, error) {
 	values := cmd.Flags().StringSlice(name, nil, usage+": "+strings.Join(allowed, ", ")+" (repeatable)")
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // declared just above
+	offerValues(cmd, name, allowed...)
 	return func() ([]string, error) {
 		for _, value := range *values {
 			if !slices.Contains(allowed, value) {
@@ -105,54 +108,6 @@ func (m *moment) Set(typed string) (err error) {
 	m.typed = typed
 	m.Time, err = runindex.ParseMoment(typed, time.Now(), m.dayEnd)
 	return err
-}
-
-// answer prints a result as its document, or for a person.
-func answer(cmd *cobra.Command, data any, human func(io.Writer)) error {
-	return answerPage(cmd, data, nil, human)
-}
-
-// answerPage is answer for one page of a listing. A person is told of warnings
-// and of the next page on standard error.
-func answerPage(cmd *cobra.Command, data any, listing *cli.Listing, human func(io.Writer)) error {
-	if cli.JSON(cmd) {
-		return cli.Paged(cmd, data, listing)
-	}
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	human(out)
-	if err := out.Flush(); err != nil || listing == nil {
-		return err
-	}
-	for _, w := range listing.Warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "bot: "+text.Inert(fmt.Sprint(w)))
-	}
-	if omitted := listing.Summary.WarningsOmitted; omitted > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "bot: and %d more like these\n", omitted)
-	}
-	if next := listing.Page.Next; next != nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "There is more; continue with --after "+*next)
-	}
-	return nil
-}
-
-// warning is something that a listing could not read.
-type warning struct {
-	Run     string `json:"run"`
-	Code    string `json:"code"`
-	Message string `json:"message"`
-}
-
-func (w warning) String() string { return w.Run + ": " + w.Message }
-
-func newListing(limit, returned int, next string, warnings []warning) *cli.Listing {
-	listing := &cli.Listing{
-		Page:    cli.Page{Limit: limit, Next: inspect.Optional(next), Complete: next == ""},
-		Summary: cli.Summary{Returned: returned, WarningCount: len(warnings), WarningsOmitted: max(len(warnings)-maxWarnings, 0)},
-	}
-	for _, w := range warnings[:min(len(warnings), maxWarnings)] {
-		listing.Warnings = append(listing.Warnings, w)
-	}
-	return listing
 }
 
 // runRef opens the data of a reading of one run.

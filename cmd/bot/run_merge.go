@@ -1,11 +1,7 @@
 package main
 
 import (
-	"fmt"
-	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +9,6 @@ import (
 	"bot/internal/failure"
 	"bot/internal/launch"
 	"bot/internal/record"
-	"bot/internal/text"
 	"bot/internal/worktree"
 )
 
@@ -43,7 +38,7 @@ At a conflict nothing is changed, and the command can be given again.`,
 			return err
 		}
 		// A signal must not stop git half-way through the user's files.
-		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+		ctx, stop := cli.UntilSignalled(cmd)
 		defer stop()
 		var tip string
 		if err := launch.WithGit(nil, os.Environ(), func(git *worktree.Git) (err error) {
@@ -52,23 +47,17 @@ At a conflict nothing is changed, and the command can be given again.`,
 		}); err != nil {
 			return err
 		}
-		return answer(cmd, mergeResult{run.Start.Run, tip != "", tip}, func(w io.Writer) {
-			said := "%[2]s already has all the work of run %[1]s."
-			if tip != "" {
-				said = "Merged the work of run %s into %s."
-			}
-			fmt.Fprintln(w, text.Inert(fmt.Sprintf(said, run.Start.Run, run.Start.Worktree.Checkout)))
-		})
+		said := "%[2]s already has all the work of run %[1]s."
+		if tip != "" {
+			said = "Merged the work of run %s into %s."
+		}
+		return conclude(cmd, mergeResult{run.Start.Run, tip != "", tip}, said, run.Start.Run, run.Start.Worktree.Checkout)
 	}
 	return cmd
 }
 
 func mergeable(cmd *cobra.Command, asked string) (*record.Summary, error) {
-	h, err := cli.Home(cmd)
-	if err != nil {
-		return nil, err
-	}
-	name, err := h.Find(asked)
+	h, name, err := findRun(cmd, asked)
 	if err != nil {
 		return nil, err
 	}

@@ -48,8 +48,27 @@ func (r report) print(dir string, result launch.Result) error {
 		_, err = io.Copy(cmd.OutOrStdout(), output)
 		return err
 	}
-	fmt.Fprintln(cmd.ErrOrStderr(), endingLine(result.Ending.Outcome, result.Ending.At)+"\n"+r.resumeHint(result))
+	fmt.Fprintln(cmd.ErrOrStderr(), endingLine(result.Ending.Outcome, result.Ending.At))
+	if r.run.Fanout.TryItems > 0 && result.End != nil {
+		warnf(cmd, "the trial %s", spent(result.End.Usage))
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), r.resumeHint(result))
 	return nil
+}
+
+func spent(usage record.Usage) string {
+	used := "used "
+	if usage.Partial {
+		used += "at least "
+	}
+	used += readout.Number(usage.Total) + " tokens"
+	switch {
+	case usage.CostUSD != nil:
+		return used + " and " + readout.Cost(usage.CostUSD)
+	case usage.Total > 0:
+		return used + ", at no known price"
+	}
+	return used
 }
 
 // sayWhatFailed keeps an answer that lacks some items from passing for a whole one.
@@ -78,21 +97,21 @@ func (r report) sayWhereWorkIs(result launch.Result) {
 	if w == nil || cli.JSON(r.cmd) {
 		return
 	}
-	say := func(line string) { fmt.Fprintln(r.cmd.ErrOrStderr(), text.Inert(line)) }
+	out := r.cmd.ErrOrStderr()
 	for _, path := range w.Kept {
-		say("bot: a worktree is kept, as it may hold work that is on no branch: " + path)
+		sayf(out, "bot: a worktree is kept, as it may hold work that is on no branch: %s", path)
 	}
 	if more := w.KeptCount - len(w.Kept); more > 0 {
-		say(fmt.Sprintf("bot: and %d more beside them", more))
+		sayf(out, "bot: and %d more beside them", more)
 	}
 	switch {
 	case w.Branch != "" && result.Ending.OK():
-		say("bot: the work is on the branch " + w.Branch + ". To bring it in:")
-		say("  " + r.commandOn("merge", result.Start.Run))
+		sayf(out, "bot: the work is on the branch %s. To bring it in:", w.Branch)
+		sayf(out, "  %s", r.commandOn("merge", result.Start.Run))
 	case w.Branch != "":
-		say("bot: the work so far is on the branch " + w.Branch)
+		sayf(out, "bot: the work so far is on the branch %s", w.Branch)
 	case result.Ending.OK() && w.KeptCount == 0:
-		say("bot: nothing changed in the worktree")
+		sayf(out, "bot: nothing changed in the worktree")
 	}
 }
 

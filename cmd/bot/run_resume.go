@@ -36,7 +36,7 @@ options. Give --in, a slot or an option again to replace it.`,
 	flags.Var(cli.OneOf(&from.Carry, "give prefix or all", launch.CarryPrefix, launch.CarryAll), "carry", "`WHAT` to take over: prefix (the leading plain stages) or all (containers and items too)")
 	flags.StringSliceVar(&from.Redo, "redo", nil, "run these items or root stages again, as `ID,...`")
 	flags.BoolVar(&from.AcceptChanges, "accept-changes", false, "carry finished work although the assembly has changed")
-	_ = cmd.RegisterFlagCompletionFunc("carry", cobra.FixedCompletions([]string{launch.CarryPrefix, launch.CarryAll}, cobra.ShellCompDirectiveNoFileComp)) // declared just above
+	offerValues(cmd, "carry", launch.CarryPrefix, launch.CarryAll)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		inv, err := parseResumed(cmd, args, func(h home.Home, run string) (string, error) {
 			donor, err := resume.Open(h, run)

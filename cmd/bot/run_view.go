@@ -45,11 +45,7 @@ secret. A report holds the run's prompts and outputs; share it as you would them
 	cmd.Flags().Var(cli.Number(&port, 1, 65535), "port", "listen on port `N` rather than any free one")
 	cmd.MarkFlagsMutuallyExclusive("out", "port")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		h, err := cli.Home(cmd)
-		if err != nil {
-			return err
-		}
-		name, err := h.Find(args[0])
+		h, name, err := findRun(cmd, args[0])
 		switch {
 		case err != nil:
 			return err

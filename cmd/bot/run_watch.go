@@ -40,11 +40,7 @@ Stopping the watch leaves the run going. A run that died without an ending exits
 	}
 	mode := takeProgress(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		h, err := cli.Home(cmd)
-		if err != nil {
-			return err
-		}
-		name, err := h.Find(args[0])
+		h, name, err := findRun(cmd, args[0])
 		if err != nil {
 			return err
 		}
@@ -82,7 +78,7 @@ func printWatched(cmd *cobra.Command, name string, end *record.RunEnd) error {
 func takeProgress(cmd *cobra.Command) *progress.Mode {
 	mode := new(progress.Mode)
 	cmd.Flags().Var(mode, "progress", "show progress in this `MODE`: auto (redrawn on a terminal), plain (lines for a log) or off")
-	_ = cmd.RegisterFlagCompletionFunc("progress", cobra.FixedCompletions(progress.Modes(), cobra.ShellCompDirectiveNoFileComp)) // declared just above
+	offerValues(cmd, "progress", progress.Modes()...)
 	return mode
 }
 

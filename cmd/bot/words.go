@@ -122,6 +122,8 @@ func (l commandLine) apply() (flags []assembly.Flag, err error) {
 			return nil, refusal("key-unknown", option.typed, "There is no such option. "+l.hint(option))
 		case !option.hasValue && l.cmd.Flags().Lookup(option.name) == nil:
 			return nil, refusal("request-invalid", option.typed, "This is not an option, and as a slot it would need a value. "+l.hint(option))
+		case !option.hasValue && option.own != nil && !slices.Contains(locatingOptions, option.name):
+			err = cli.MissingValue(option.own)
 		case !option.hasValue:
 			return nil, refusal("request-invalid", option.typed, "This option needs a value. Write "+option.typed+"=VALUE if the value starts with dashes.")
 		case option.own != nil:

@@ -6,6 +6,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -67,6 +68,15 @@ func (s *stdout) Write(p []byte) (n int, err error) {
 		n, s.err = s.file.Write(p)
 	}
 	return n, s.err
+}
+
+// UntilSignalled is for work that must tidy up before a signal ends the process.
+func UntilSignalled(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(cmd.Context(), signals...)
 }
 
 // JSON reports whether --json was given.

@@ -89,7 +89,7 @@ func checkWords(cmd *cobra.Command, words []string) error {
 	seen := map[string]bool{}
 	err := cmd.Flags().ParseAll(words, func(flag *pflag.Flag, value string) error {
 		if LooksLikeOption(value) && slices.Contains(words, value) && !slices.Contains(words, "--"+flag.Name+"="+value) {
-			return missingValue(flag)
+			return MissingValue(flag)
 		}
 		defer func() { seen[flag.Name] = true }()
 		return CheckOption(flag, value, seen[flag.Name])
@@ -120,7 +120,8 @@ func Repeated(name string) error {
 	return failure.Request("option-repeated", "--%s is given more than once; keep one", name)
 }
 
-func missingValue(flag *pflag.Flag) error {
+// MissingValue is the failure of an option that was given no value.
+func MissingValue(flag *pflag.Flag) error {
 	return failure.Request("value-missing", "--%s needs a value", flag.Name)
 }
 
@@ -140,7 +141,7 @@ func OptionError(cmd *cobra.Command, err error) error {
 		return failure.Request("option-unknown", "%s is not an option of `%s`; %s", typed, cmd.CommandPath(), optionHint(cmd, typed))
 	}
 	if bare, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		return missingValue(bare.GetFlag())
+		return MissingValue(bare.GetFlag())
 	}
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		return failure.Request("value-invalid", "--%s cannot be %q; %s", invalid.GetFlag().Name, invalid.GetValue(), expected(invalid))

@@ -47,10 +47,7 @@ func reasons(fanout *record.Fanout) (lines []line) {
 	rest := fanout.Count(record.ItemFailed)
 	for _, group := range groups[:min(len(groups), summaryReasons)] {
 		rest -= group.Count
-		reason := strings.Join(strings.Fields(group.Reason), " ")
-		if len(reason) > reasonBytes {
-			reason = text.Prefix(reason, reasonBytes) + "..."
-		}
+		reason := text.Clip(strings.Join(strings.Fields(group.Reason), " "), reasonBytes)
 		lines = append(lines, line{say(bad, "  %s %s", readout.Number(group.Count), group.Cause), say(neutral, ": %s", reason)})
 	}
 	if rest > 0 {

@@ -90,7 +90,7 @@ func counts(fanout *record.Fanout, limited int) line {
 	add(busy, fanout.Count(record.ItemRunning)-limited, "running")
 	add(held, limited, "rate-limited")
 	add(held, fanout.Count(record.ItemInterrupted), "interrupted")
-	add(quiet, fanout.Count(record.ItemSkipped), "not started")
+	add(quiet, fanout.Count(record.ItemSkipped), "skipped")
 	return facts
 }
 

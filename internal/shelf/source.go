@@ -36,7 +36,7 @@ func readNote(dir string) (source, updated string) {
 
 func writeNote(dir string, from source) error {
 	file := filepath.Join(dir, noteFile)
-	fetched := time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+	fetched := record.Stamp(time.Now())
 	if err := os.WriteFile(file, []byte(from.String()+"\n"+fetched+"\n"), 0o600); err != nil {
 		return err
 	}
