@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bot/assembly"
+	"bot/internal/envvar"
 	"bot/internal/files"
 	"bot/internal/record"
 	"bot/messages"
@@ -94,7 +95,7 @@ func (e *executor) run(ctx context.Context, x execution) (executed, error) {
 	path, masked := e.assemblyDir+"/"+x.file.Path, e.Masker.Writer(capture)
 	exit, err := e.scope.Run(ctx, process.Command{
 		Path: path, Args: append([]string{path}, x.args...), Dir: e.pwd,
-		Env:    overlay(withSlots(e.environ, e.slots(e.scratch.Tmp.Path)), x.env),
+		Env:    envvar.Overlay(withSlots(e.environ, e.slots(e.scratch.Tmp.Path)), x.env),
 		Output: masked, MaxOutput: maxCapture,
 	})
 	if cannot, ok := errors.AsType[*process.ExecError](err); ok {

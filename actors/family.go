@@ -5,8 +5,6 @@ package actors
 
 import (
 	"os/exec"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -14,6 +12,7 @@ import (
 	"bot/assembly"
 	"bot/internal/budget"
 	"bot/internal/control"
+	"bot/internal/envvar"
 	"bot/internal/files"
 	"bot/internal/mcp"
 	"bot/internal/record"
@@ -146,25 +145,12 @@ func newFamily(setup *Setup) *family {
 	for _, slot := range f.Plan.Slots {
 		f.declaredSlots = append(f.declaredSlots, tools.Slot{Name: slot.Env, Value: slot.Path})
 	}
-	inherited := slices.DeleteFunc(overlay(f.Environ, f.Overrides), func(entry string) bool { return slices.Contains(ownedVariables, variableName(entry)) })
+	inherited := envvar.Without(envvar.Overlay(f.Environ, f.Overrides), ownedVariables...)
 	f.environ = append(withSlots(inherited, f.declaredSlots), "BOT_RUN_ID="+f.Start.Run)
-	f.agentEnviron = overlay(f.environ, unattended)
+	f.agentEnviron = envvar.Overlay(f.environ, unattended)
 	if path, err := exec.LookPath("bash"); err == nil {
 		// A bash that is not told $SHELL looks its user up at every start, perhaps over the network.
-		f.bashPath, f.agentEnviron = path, overlay([]string{"SHELL=" + path}, f.agentEnviron)
+		f.bashPath, f.agentEnviron = path, envvar.Overlay([]string{"SHELL=" + path}, f.agentEnviron)
 	}
 	return f
-}
-
-func variableName(entry string) string {
-	name, _, _ := strings.Cut(entry, "=")
-	return name
-}
-
-// overlay gives environ with each of entries in place of any of its name.
-func overlay(environ, entries []string) []string {
-	kept := slices.DeleteFunc(slices.Clone(environ), func(old string) bool {
-		return slices.ContainsFunc(entries, func(entry string) bool { return variableName(entry) == variableName(old) })
-	})
-	return append(kept, entries...)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -168,22 +166,13 @@ func (b *subflowBatch) results() (string, error) {
 		if err := errors.Join(files.Mkdir(dir), files.CopyVerified(output.Path, dir+"/output"+output.Ext, output.SHA256, 0o666)); err != nil {
 			return "", err
 		}
-		head, err := readHead(output.Path)
+		head, err := files.Head(output.Path, inlineOutput)
 		if err != nil {
 			return "", err
 		}
 		results[i].Ext, results[i].Bytes, results[i].Head = output.Ext, output.Bytes, []byte(b.Masker.Mask(string(head)))
 	}
 	return prompt.SubflowResults(results), nil
-}
-
-func readHead(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	head, err := io.ReadAll(io.LimitReader(file, inlineOutput))
-	return head, errors.Join(err, file.Close())
 }
 
 func (b *subflowBatch) Settle(ending messages.Ending) {

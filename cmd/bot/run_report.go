@@ -33,7 +33,7 @@ func (r report) print(dir string, result launch.Result) error {
 	defer r.sayWhereWorkIs(result)
 	switch {
 	case cli.JSON(cmd):
-		line, err := encodeResult(dir, result)
+		line, err := r.encodeResult(dir, result)
 		if err == nil {
 			_, _ = cmd.OutOrStdout().Write(line)
 		}
@@ -93,7 +93,7 @@ func endingLine(ending record.Outcome, at record.At) string {
 
 // sayWhereWorkIs tells a person what a JSON result tells a program.
 func (r report) sayWhereWorkIs(result launch.Result) {
-	w := worktreeOf(result)
+	w := r.worktreeOf(result)
 	if w == nil || cli.JSON(r.cmd) {
 		return
 	}
@@ -104,13 +104,16 @@ func (r report) sayWhereWorkIs(result launch.Result) {
 	if more := w.KeptCount - len(w.Kept); more > 0 {
 		sayf(out, "bot: and %d more beside them", more)
 	}
+	if w.Ignored != "" {
+		sayf(out, "bot: the files that git ignores are on no branch, and are kept in %s", w.Ignored)
+	}
 	switch {
 	case w.Branch != "" && result.Ending.OK():
 		sayf(out, "bot: the work is on the branch %s. To bring it in:", w.Branch)
 		sayf(out, "  %s", r.commandOn("merge", result.Start.Run))
 	case w.Branch != "":
 		sayf(out, "bot: the work so far is on the branch %s", w.Branch)
-	case result.Ending.OK() && w.KeptCount == 0:
+	case result.Ending.OK() && w.KeptCount == 0 && w.Ignored == "":
 		sayf(out, "bot: nothing changed in the worktree")
 	}
 }

@@ -62,11 +62,11 @@ type resultOutput struct {
 	Content         *string `json:"content,omitempty"`
 }
 
-func encodeResult(dir string, result launch.Result) ([]byte, error) {
+func (r report) encodeResult(dir string, result launch.Result) ([]byte, error) {
 	start, ending := result.Start, result.Ending
 	data := runResult{
 		Run: start.Run, StartedAt: start.TS, InstallationID: start.InstallationID, Correlation: start.Correlation,
-		Complete: result.End != nil, Exit: ending.Exit, Cause: ending.Cause, TerminalStage: ending.At, Worktree: worktreeOf(result),
+		Complete: result.End != nil, Exit: ending.Exit, Cause: ending.Cause, TerminalStage: ending.At, Worktree: r.worktreeOf(result),
 		Budget: ending.Budget, FailedItems: result.Progress.Tolerated,
 	}
 	if result.End != nil {
@@ -125,15 +125,20 @@ type resultWorktree struct {
 	Commit    string   `json:"commit,omitempty"`
 	Kept      []string `json:"kept,omitempty"` // the first few
 	KeptCount int      `json:"keptCount"`
+	Ignored   string   `json:"ignored,omitempty"` // holds what git ignored
 }
 
-func worktreeOf(result launch.Result) *resultWorktree {
+func (r report) worktreeOf(result launch.Result) *resultWorktree {
 	const most = 20
 	if result.Start.Worktree == nil {
 		return nil
 	}
 	kept := worktree.Left(filepath.Dir(result.Start.Worktree.Path))
 	w := &resultWorktree{Kept: kept[:min(len(kept), most)], KeptCount: len(kept)}
+	ignored := r.inv.home.Ignored(result.Start.Run)
+	if _, err := os.Stat(ignored); err == nil {
+		w.Ignored = ignored
+	}
 	if result.Change != nil {
 		w.Branch, w.Commit = result.Change.Branch, result.Change.Commit
 	}

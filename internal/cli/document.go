@@ -1,13 +1,12 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"bot/internal/failure"
+	"bot/internal/jsonfile"
 )
 
 const schemaVersion = 1
@@ -72,13 +71,11 @@ func Paged(cmd *cobra.Command, data any, listing *Listing) error {
 }
 
 func encodeLine(v any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	line, err := jsonfile.Line(v)
+	if err != nil {
 		return nil, failure.Integrity("result-invalid", "encode the result: %w", err)
 	}
-	return line.Bytes(), nil
+	return line, nil
 }
 
 // The usual size of a page, and its bound.

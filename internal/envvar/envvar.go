@@ -37,3 +37,12 @@ func Without(environ []string, names ...string) []string {
 		return slices.Contains(names, name)
 	})
 }
+
+// Overlay gives environ with each of entries in place of any of its name.
+func Overlay(environ, entries []string) []string {
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i], _, _ = strings.Cut(entry, "=")
+	}
+	return append(Without(environ, names...), entries...)
+}

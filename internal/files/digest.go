@@ -36,18 +36,8 @@ type Source struct {
 
 // Open opens a regular file without ever blocking.
 func Open(path string) (Source, error) {
-	d, err := open(path, unix.O_RDONLY, 0)
-	if err != nil {
-		return Source{}, err
-	}
-	var stat unix.Stat_t
-	if err = unix.Fstat(d.fd, &stat); err == nil && stat.Mode&unix.S_IFMT != unix.S_IFREG {
-		err = ErrNotRegular
-	}
-	if err != nil {
-		return Source{}, d.close(wrap("read", path, err))
-	}
-	return Source{d, stat.Size}, nil
+	s, _, err := openRegular(path, 0)
+	return s, err
 }
 
 // SaveAs copies the source to a new file, and closes it.

@@ -66,11 +66,6 @@ func (h Home) Trees(name string) string { return filepath.Join(h.Dir, "trees", n
 // Ignored holds the files that git ignored in the named run's worktrees.
 func (h Home) Ignored(name string) string { return filepath.Join(h.RunDir(name), "ignored") }
 
-// IgnoredFrom is Ignored for the run whose Trees are given.
-func IgnoredFrom(trees string) string {
-	return Home{Dir: filepath.Dir(filepath.Dir(trees))}.Ignored(filepath.Base(trees))
-}
-
 // RunDir is the directory of the named run.
 func (h Home) RunDir(name string) string { return filepath.Join(h.Dir, "runs", name) }
 

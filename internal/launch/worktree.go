@@ -40,6 +40,8 @@ type planting struct {
 	root    record.Worktree
 	inside  string
 	perItem bool
+
+	donorIgnored string
 }
 
 // planWorktrees finds where a run's worktree starts, or refuses the run.
@@ -101,12 +103,13 @@ func (r *Run) followDonor(ctx context.Context, p *planting, checkout *worktree.C
 			return failure.Dependency("run-busy", "processes of run %s may still be writing in %s; try again once they have ended", r.Donor, dir)
 		}
 		if err = r.policy.Reveal(dir); err == nil || errors.Is(err, os.ErrNotExist) {
-			err = p.git.Grove(donor.Worktree.Repository, dir).Rescue(ctx)
+			err = p.git.Grove(donor.Worktree.Repository, dir, r.Home.Ignored(r.Donor)).Rescue(ctx)
 		}
 		if err != nil {
 			return failure.Filesystem("the work left in %s cannot be committed; mend that, or remove the folder to go on without it: %w", donor.Worktree.Path, err)
 		}
 	}
+	p.donorIgnored = r.Home.Ignored(r.Donor)
 	p.root.Target, p.root.Origin = donor.Worktree.Target, donor.Worktree.Origin
 	p.root.Base, err = checkout.TipOf(ctx, r.donorTrees)
 	return err
@@ -119,8 +122,8 @@ func (p *planting) plant(setup *actors.Setup, h home.Home) error {
 		return nil
 	}
 	dir := h.Trees(setup.Start.Run)
-	grove := p.git.Through(setup.Spawner).Grove(p.root.Repository, dir)
-	tree := grove.Main()
+	grove := p.git.Through(setup.Spawner).Grove(p.root.Repository, dir, h.Ignored(setup.Start.Run))
+	tree := grove.Main(p.donorIgnored)
 	p.root.Path, p.root.Branch = tree.Path, worktree.RunBranch(setup.Start.Run)
 	setup.Start.Worktree, setup.Environ = &p.root, worktree.Unbound(setup.Environ)
 	setup.Worktrees = &actors.Worktrees{Grove: grove, Root: tree, PerItem: p.perItem, Inside: p.inside}

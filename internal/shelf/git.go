@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bot/assembly"
+	"bot/internal/envvar"
 	"bot/internal/failure"
 	"bot/internal/text"
 )
@@ -69,10 +70,7 @@ func isPlainAddress(address string) bool {
 
 func gitEnvironment(mayPrompt bool) []string {
 	// Set when bot is run from a git hook, these would turn the clone on that repository.
-	environ := slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
-	})
+	environ := envvar.Without(os.Environ(), "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 	// Of two settings the later wins, so the user can change those that come first.
 	environ = append([]string{"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=60"}, environ...)
 	if mayPrompt {

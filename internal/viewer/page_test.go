@@ -92,7 +92,7 @@ func followLive(b *browser, f *fixture) {
 	b.see("#fanouts", "1\ndone", "1\nrate-limited", "1\nwaiting")
 	f.check(f.Release())
 	b.see("#overview", "Crashed")
-	b.see("#fanouts", "1\ndone", "1\ninterrupted", "1\nnot started")
+	b.see("#fanouts", "1\ndone", "1\ninterrupted", "1\nskipped")
 }
 
 func scrollWide(b *browser, f *fixture) {

@@ -13,8 +13,9 @@ import (
 // Grove is the trees of one run, which lie side by side in one directory. It is
 // safe for concurrent use.
 type Grove struct {
-	Dir  string
-	repo place // the repository itself, with no checkout
+	Dir     string
+	ignored string // where what git ignores in a tree is kept
+	repo    place  // the repository itself, with no checkout
 
 	changing sync.Mutex // git's list of worktrees cannot take two changes at once
 
@@ -27,16 +28,23 @@ type Grove struct {
 }
 
 // Grove touches no file. Repository is git's common directory.
-func (g *Git) Grove(repository, dir string) *Grove {
-	return &Grove{Dir: dir, repo: g.bare(repository), bases: map[string]string{}}
+func (g *Git) Grove(repository, dir, ignored string) *Grove {
+	return &Grove{Dir: dir, ignored: ignored, repo: g.bare(repository), bases: map[string]string{}}
 }
 
 func (g *Git) bare(repository string) place {
 	return place{git: g, dir: repository, env: identity}.with("GIT_DIR=" + repository)
 }
 
-// Main is the run's own tree, not yet opened.
-func (g *Grove) Main() *Tree { return g.tree(mainTree) }
+// Main is the run's own tree, not yet opened. It will start with what its donor,
+// if it has one, kept in donorIgnored.
+func (g *Grove) Main(donorIgnored string) *Tree {
+	tree := g.tree(mainTree)
+	if donorIgnored != "" {
+		tree.inherited = filepath.Join(donorIgnored, mainTree)
+	}
+	return tree
+}
 
 const mainTree = "run"
 

@@ -1,16 +1,19 @@
 package worktree
 
 import (
+	"context"
 	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"bot/internal/files"
-	"bot/internal/home"
 	"bot/internal/record"
 )
 
@@ -22,7 +25,7 @@ func (t *Tree) keepIgnored() error {
 	if len(t.lease.Ignored) == 0 {
 		return nil
 	}
-	first := filepath.Join(home.IgnoredFrom(t.grove.Dir), filepath.Base(t.Path))
+	first := filepath.Join(t.grove.ignored, filepath.Base(t.Path))
 	to := first
 	for n := 2; exists(to); n++ { // a tree can be made anew
 		to = first + "." + strconv.Itoa(n)
@@ -58,4 +61,60 @@ func (t *Tree) moveOut(name, to string) error {
 		return nil
 	}
 	return err
+}
+
+// inheritIgnored gives a new tree what the steps that it carries left outside
+// their commits. A committed file stands over one of the same name.
+func (t *Tree) inheritIgnored(ctx context.Context) error {
+	if t.inherited == "" || !exists(t.inherited) {
+		return nil
+	}
+	tree, err := os.OpenRoot(t.Path)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	return fs.WalkDir(os.DirFS(t.inherited), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+		committed, _ := tree.Lstat(name)
+		switch {
+		case committed == nil:
+			return copyEntry(t.inherited+"/"+name, entry, tree, name)
+		case entry.IsDir() && !committed.IsDir():
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+// copyEntry keeps a file's time, or make would take a stale build for a fresh one.
+func copyEntry(from string, entry fs.DirEntry, tree *os.Root, name string) error {
+	info, err := entry.Info()
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return tree.Mkdir(name, info.Mode().Perm()|0o700)
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := os.Readlink(from)
+		if err != nil {
+			return err
+		}
+		return tree.Symlink(target, name)
+	case !info.Mode().IsRegular(): // a socket or a pipe holds nothing
+		return nil
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	copied, err := tree.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close(), tree.Chtimes(name, time.Time{}, info.ModTime()))
 }

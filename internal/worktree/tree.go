@@ -17,8 +17,9 @@ import (
 // Tree is one worktree. Its HEAD is detached, so that a branch comes to be only
 // when there is work for it, and an agent's own branches are never moved.
 type Tree struct {
-	Path  string
-	grove *Grove
+	Path      string
+	grove     *Grove
+	inherited string // holds the ignored files that it starts with, if any
 
 	mu       sync.Mutex // the subflows of one stage can reach it at once
 	lease    lease
@@ -80,7 +81,10 @@ func (t *Tree) create(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.within().do(ctx, "read-tree", "--reset", "-u", t.commit)
+	if err := t.within().do(ctx, "read-tree", "--reset", "-u", t.commit); err != nil {
+		return err
+	}
+	return t.inheritIgnored(ctx)
 }
 
 // lasting are the entries of a tree's admin directory that are no trace of an

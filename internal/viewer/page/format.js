@@ -23,7 +23,7 @@ const spent = (usage) => [usage.total > 0 && `${rough(usage.total)} tokens`, usa
 
 const STATE_WORDS = {
   done: "done", failed: "failed", running: "running", limited: "rate-limited",
-  interrupted: "interrupted", skipped: "not started", pending: "waiting",
+  interrupted: "interrupted", skipped: "skipped", pending: "waiting",
 };
 
 // stateOf places anything that has an ending, or will have one if its run lives.

@@ -2,13 +2,13 @@ package wire
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"sync/atomic"
 	"unsafe"
 
+	"bot/internal/jsonfile"
 	"bot/providers"
 )
 
@@ -139,13 +139,11 @@ func (*bodyReader) Close() error { return nil }
 // JSON encodes a value of a wire's own types. Raw JSON in it was checked when
 // it was read, so a failure is a bug.
 func JSON(value any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	line, err := jsonfile.Line(value)
+	if err != nil {
 		panic(fmt.Errorf("encoding a model request: %w", err))
 	}
-	return out.Bytes()[:out.Len()-1]
+	return line[:len(line)-1]
 }
 
 // Members encodes a struct, map or slice without its outer brackets.
