@@ -103,7 +103,6 @@ type Result struct {
 // Execute runs a root run to its end. Signals reach it as messages.
 func Execute(system *supervision.System, signals *supervision.Signals, setup *Setup) Result {
 	f := newFamily(setup)
-	f.Spawner.Warm()
 	lost := f.startServices(system)
 
 	workdir, ended := f.Plan.Workdir, make(chan messages.Done, 1)

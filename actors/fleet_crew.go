@@ -42,7 +42,6 @@ type Crew struct {
 // Hire starts the actors for a job. The setup's directory holds the assembly.
 func (w *Workshop) Hire(setup *Setup, post *fleet.Post) *Crew {
 	f, c := newFamily(setup), &Crew{system: w.system, gone: make(chan struct{})}
-	f.Spawner.Warm()
 	w.system.Send(w.governor, messages.Forgive{})
 	lost := make(chan error, 3)
 	serve := func(name string, service supervision.Behavior) *actor.PID {

@@ -26,6 +26,17 @@ func (p *Plan) ItemFlow(dir string) *Flow {
 // FansOut reports that a run of the plan can reach a FANOUT.
 func (p *Plan) FansOut() bool { return len(p.itemFlows()) > 0 }
 
+// Serial reports that a run has at most one stage at work at any moment.
+func (p *Plan) Serial() bool {
+	for node := range p.Entry.Steps.Nodes() {
+		switch node.(type) {
+		case *Fanout, *Parallel:
+			return false
+		}
+	}
+	return len(p.Entry.Calls()) == 0
+}
+
 func (p *Plan) itemFlows() (flows []*Flow) {
 	for _, flow := range p.Flows {
 		flows = append(flows, flow.fansOutTo()...)

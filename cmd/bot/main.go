@@ -18,5 +18,5 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == acp.RelayArgument {
 		os.Exit(acp.Relay(os.Args[2:]))
 	}
-	os.Exit(cli.Main(rootCommand(), os.Args[1:]))
+	os.Exit(cli.Main(rootCommand, os.Args[1:]))
 }

@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -27,11 +28,14 @@ type Status int
 
 func (s Status) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
-// Main runs the command that args name and returns the exit code.
-func Main(root *cobra.Command, args []string) int {
+// Main runs the command that args name, of those that build gives, and returns the exit code.
+func Main(build func() *cobra.Command, args []string) int {
 	// Caught, a closed pipe is an error from write. Ignored, it would also be
 	// ignored by every child, where it is what ends `yes | head`.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	var catching sync.WaitGroup // it starts two threads, which takes as long as build
+	catching.Go(func() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) })
+	root := build()
+	catching.Wait()
 
 	out := &stdout{file: os.Stdout}
 	root.SetOut(out)

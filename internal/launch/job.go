@@ -23,6 +23,7 @@ type job struct {
 	Plan *assembly.Plan
 
 	// Admission settles these. What was not asked for is nil.
+	spawner *process.Spawner
 	cast    *models.Cast
 	servers []mcp.Definition
 	policy  *sandbox.Policy
@@ -32,6 +33,7 @@ type job struct {
 // admit holds the options against the plan and the machine, and writes nothing.
 // Whatever its error, the job must be closed.
 func (j *job) admit(ctx context.Context) (err error) {
+	j.spawner = process.WarmSpawner() // it takes as long to start as all that comes before a first command
 	config := models.Config{Script: j.Script, Environ: os.Environ(), MaxConnections: j.places().Requests}
 	if j.cast, err = models.Resolve(ctx, j.Plan, config); err != nil {
 		return err
@@ -49,10 +51,11 @@ func (j *job) admit(ctx context.Context) (err error) {
 
 // setup is what the actors get of an admitted job that has a directory.
 func (j *job) setup(dir, scratch string, start record.RunStart) *actors.Setup {
+	j.spawner.RecordIn(dir + "/" + record.GroupsDir)
 	return &actors.Setup{
 		Plan: j.Plan, Dir: dir, Scratch: scratch, Start: start,
 		Models: j.cast.Models, Environ: j.cast.Environ, Masker: j.cast.Masker,
-		Spawner: process.NewSpawner(dir + "/" + record.GroupsDir),
+		Spawner: j.spawner,
 		Places:  j.places(), Fanout: j.Fanout, MaxStall: j.MaxStall,
 	}
 }
@@ -69,6 +72,9 @@ func (j *job) equip(ctx context.Context, setup *actors.Setup) error {
 }
 
 func (j *job) close() {
+	if j.spawner != nil {
+		_ = j.spawner.Close() // a run that used it has closed it, and said how that went
+	}
 	j.policy.Close()
 	if j.cast != nil {
 		j.cast.Close()

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"runtime"
 	"slices"
 	"syscall"
 
@@ -162,6 +163,10 @@ func (r *Run) perform(setup *actors.Setup, signals *supervision.Signals) Result 
 	// command to it says that it cannot be reached.
 	setup.Control, _ = control.Listen(r.Home.Control(setup.Start.Run))
 	defer setup.Control.Close()
+	if r.Plan.Serial() && os.Getenv("GOMAXPROCS") == "" {
+		// A second thread would be woken at every step, to find nothing to do.
+		runtime.GOMAXPROCS(1)
+	}
 	result := actors.Execute(supervision.NewSystem(supervision.Logger(setup.Masker.Mask)), signals, setup)
 	r.leaveFleet(setup, result)
 	return result

@@ -12,9 +12,10 @@ import (
 
 // child is what is known here of one process group.
 type child struct {
-	link   *link
-	id     uint32
-	output *os.File
+	link        *link
+	id          uint32
+	evidenceDir string
+	output      *os.File
 
 	cancelled, stopping atomic.Bool
 
@@ -27,8 +28,8 @@ type child struct {
 	err  error
 }
 
-func newChild(l *link, output *os.File) *child {
-	return &child{link: l, output: output, exited: make(chan struct{}), gone: make(chan struct{})}
+func newChild(l *link, output *os.File, evidenceDir string) *child {
+	return &child{link: l, evidenceDir: evidenceDir, output: output, exited: make(chan struct{}), gone: make(chan struct{})}
 }
 
 func (c *child) hasExited() bool { return isClosed(c.exited) }
@@ -61,7 +62,7 @@ func (c *child) hear(r spawner.Reply) {
 	case spawner.NotStarted:
 		c.finish(r.Errno)
 	case spawner.NotRecorded:
-		c.finish(fmt.Errorf("cannot record its process group in %s: %w", c.link.evidenceDir, r.Errno))
+		c.finish(fmt.Errorf("cannot record its process group in %s: %w", c.evidenceDir, r.Errno))
 	}
 }
 

@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
 	"time"
 
-	"bot/internal/files"
 	"bot/supervision/spawner"
 )
 
@@ -26,40 +24,35 @@ const (
 
 // link is the connection to a running spawner process.
 type link struct {
-	evidenceDir string
-	pid         int
-	socket      *os.File
-	raw         syscall.RawConn
+	pid    int
+	socket *os.File
+	raw    syscall.RawConn
 
 	turn    chan struct{} // the right to send, which a context can stop waiting for
 	request []byte        // reused by whoever has the turn
 
-	mu       sync.Mutex
-	children map[uint32]*child
-	lastID   uint32
-	refusal  error // why no child can start any more
-	reaping  bool  // pid is no longer safe to signal
+	mu          sync.Mutex
+	children    map[uint32]*child
+	lastID      uint32
+	evidenceDir string // from the first child on
+	refusal     error  // why no child can start any more
+	reaping     bool   // pid is no longer safe to signal
 
 	ended  chan struct{}
 	endErr error
 }
 
-func openLink(evidenceDir string) (*link, error) {
-	evidenceDir, err := filepath.Abs(evidenceDir)
-	if err != nil {
-		return nil, err
-	}
+func openLink() (*link, error) {
 	socket, theirs, err := newSocketPair()
 	if err != nil {
 		return nil, err
 	}
 	defer closeFD(theirs)
 	l := &link{
-		evidenceDir: evidenceDir, socket: socket,
-		turn: make(chan struct{}, 1), children: map[uint32]*child{}, ended: make(chan struct{}),
+		socket: socket, turn: make(chan struct{}, 1), children: map[uint32]*child{}, ended: make(chan struct{}),
 	}
 	if l.raw, err = socket.SyscallConn(); err == nil {
-		l.pid, err = spawner.Launch(theirs, evidenceDir)
+		l.pid, err = spawner.Launch(theirs)
 	}
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
@@ -84,7 +77,7 @@ func (l *link) start(ctx context.Context, p *spawner.Program, pipes *stdio) (*ch
 		return nil, err
 	}
 	defer closeFD(theirs)
-	c := newChild(l, output)
+	c := newChild(l, output, p.Evidence)
 	if err = l.register(c); err == nil {
 		if pipes != nil {
 			err = pipes.give(c)
@@ -108,7 +101,7 @@ func (l *link) register(c *child) error {
 	defer l.mu.Unlock()
 	if l.refusal == nil {
 		l.lastID++
-		c.id, l.children[l.lastID] = l.lastID, c
+		c.id, l.children[l.lastID], l.evidenceDir = l.lastID, c, c.evidenceDir
 	}
 	return l.refusal
 }
@@ -175,14 +168,15 @@ func (l *link) listen() {
 func (l *link) end() {
 	l.mu.Lock()
 	l.reaping = true
+	evidenceDir := l.evidenceDir
 	l.mu.Unlock()
 	cause := ErrClosed
 	if status := reap(l.pid); status != 0 {
 		cause = fmt.Errorf("%w (%s)", ErrSpawnerDied, describe(status))
 		l.endErr = cause
 	}
-	if l.endErr == nil || killRecorded(l.evidenceDir) {
-		l.endErr = errors.Join(l.endErr, spawner.RemoveEvidence(l.evidenceDir))
+	if l.endErr == nil || evidenceDir == "" || killRecorded(evidenceDir) {
+		l.endErr = errors.Join(l.endErr, spawner.RemoveEvidence(evidenceDir))
 	}
 	l.mu.Lock()
 	children := l.children
@@ -232,7 +226,6 @@ func (l *link) hurry() {
 }
 
 func (l *link) close() error {
-	defer files.Pin(l.evidenceDir)()
 	l.cancelAll(ErrClosed)
 	l.hangUp()
 	l.signal(syscall.SIGCONT) // in case something stopped it

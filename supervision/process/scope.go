@@ -49,7 +49,7 @@ func (sc *Scope) start(ctx context.Context, cmd *Command, pipes *stdio) (*child,
 	if sc.spawner.hurried.Load() {
 		return nil, errCancelled
 	}
-	program := spawner.Program{Path: cmd.Path, Dir: cmd.Dir, Args: cmd.Args, Env: cmd.Env, Writable: sc.Cell.Writable()}
+	program := spawner.Program{Path: cmd.Path, Dir: cmd.Dir, Evidence: sc.spawner.evidenceDir, Args: cmd.Args, Env: cmd.Env, Writable: sc.Cell.Writable()}
 	if len(program.Args) == 0 {
 		program.Args = []string{cmd.Path}
 	}

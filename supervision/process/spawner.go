@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"bot/internal/files"
 	"bot/supervision/landlock"
 	"bot/supervision/spawner"
 )
@@ -27,14 +28,20 @@ func NewSpawner(evidenceDir string) *Spawner {
 	return &Spawner{evidenceDir: evidenceDir}
 }
 
-// Warm starts the process in the background. A failure is reported by Run.
-func (s *Spawner) Warm() {
+// WarmSpawner is NewSpawner for a process that starts now, in the background, while
+// its run has no directory yet. A failure is reported by Run.
+func WarmSpawner() *Spawner {
+	s := &Spawner{}
 	go func() { _, _ = s.connect() }()
+	return s
 }
+
+// RecordIn gives a WarmSpawner its evidenceDir, before the first child.
+func (s *Spawner) RecordIn(evidenceDir string) { s.evidenceDir = evidenceDir }
 
 func (s *Spawner) connect() (*link, error) {
 	s.launch.Do(func() {
-		l, err := openLink(s.evidenceDir)
+		l, err := openLink()
 		if err != nil {
 			s.err = fmt.Errorf("cannot start the process spawner: %w", err)
 		}
@@ -66,9 +73,10 @@ func (s *Spawner) Hurry() {
 func (s *Spawner) Close() error {
 	s.launch.Do(func() { s.err = ErrClosed })
 	if l := s.link.Load(); l != nil {
+		defer files.Pin(s.evidenceDir)()
 		return l.close()
 	}
-	return spawner.RemoveEvidence(s.evidenceDir)
+	return nil
 }
 
 // Alive reports whether a group named in evidenceDir may be alive. Evidence

@@ -15,7 +15,8 @@ func TestUnusedSpawnerLeavesNothing(t *testing.T) {
 	for _, warm := range []bool{false, true} {
 		r := newRig(t)
 		if warm {
-			r.Warm()
+			r.Spawner = WarmSpawner()
+			r.RecordIn(r.dir + "/evidence")
 			r.eventually("the spawner starts", func() bool { return r.link.Load() != nil })
 		}
 		if err := errors.Join(r.Sweep(), r.Close(), r.Close()); err != nil || r.exists("evidence") {

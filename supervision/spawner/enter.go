@@ -19,7 +19,7 @@ const (
 	// processName omits the program's name, so that killing the program by
 	// name leaves the spawner to clean up.
 	processName = "process-spawner"
-	evidenceVar = "BOT_SPAWNER_EVIDENCE"
+	markerVar   = "BOT_SPAWNER"
 	socketFD    = 3
 )
 
@@ -27,13 +27,13 @@ func init() {
 	if len(os.Args) != 1 || os.Args[0] != processName {
 		return
 	}
-	if evidenceDir, ok := syscall.Getenv(evidenceVar); ok {
-		syscall.Exit(run(evidenceDir))
+	if _, ok := syscall.Getenv(markerVar); ok {
+		syscall.Exit(run())
 	}
 }
 
 // Launch starts a spawner that serves the given socket, and returns its pid.
-func Launch(socket int, evidenceDir string) (int, error) {
+func Launch(socket int) (int, error) {
 	self, err := executable()
 	if err != nil {
 		return 0, err
@@ -45,7 +45,7 @@ func Launch(socket int, evidenceDir string) (int, error) {
 	defer closeFD(null)
 	return syscall.ForkExec(self, []string{processName}, &syscall.ProcAttr{
 		Env: []string{
-			evidenceVar + "=" + evidenceDir,
+			markerVar + "=1",
 			// A fork occupies a scheduler slot until its child has executed.
 			"GOMAXPROCS=" + strconv.Itoa(forkers()+2),
 			// With no stderr, dying is how a race-detector build reports.
@@ -62,19 +62,19 @@ func forkers() int { return min(2*runtime.NumCPU(), maxForkers) }
 
 // run serves until the socket closes. Its exit code is zero only if nothing is
 // left alive.
-func run(evidenceDir string) int {
+func run() int {
 	syscall.CloseOnExec(socketFD)
 	if closeInherited() != nil || becomeGuardian() != nil {
 		return 1
 	}
-	groups := newGroups(evidenceDir)
+	groups := newGroups()
 	go groups.reap()
 	go groups.watch()
 	serve(groups)
 	if !groups.shutDown() {
 		return 1
 	}
-	_ = RemoveEvidence(evidenceDir) // a client that still lives tries again, and reports
+	_ = RemoveEvidence(groups.evidence.dir) // a client that still lives tries again, and reports
 	return 0
 }
 

@@ -25,8 +25,9 @@ type evidence struct {
 
 // reserve marks a slot as forking. The first call makes the directory, so a
 // run that starts no child leaves no trace.
-func (e *evidence) reserve() (int, error) {
+func (e *evidence) reserve(dir string) (int, error) {
 	if e.fd == NoFD {
+		e.dir = dir
 		if err := os.MkdirAll(e.dir, 0o700); err != nil {
 			return 0, err
 		}
@@ -92,6 +93,9 @@ func ReadEvidence(dir string) (groups []int, certain bool) {
 
 // RemoveEvidence removes dir, if it exists and holds nothing else.
 func RemoveEvidence(dir string) error {
+	if dir == "" { // no child was ever started
+		return nil
+	}
 	for _, path := range []string{dir + evidenceFile, dir} {
 		if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err

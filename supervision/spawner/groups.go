@@ -72,9 +72,9 @@ func (w wakeup) post() {
 	}
 }
 
-func newGroups(evidenceDir string) *groups {
+func newGroups() *groups {
 	return &groups{
-		evidence: evidence{dir: evidenceDir, fd: NoFD},
+		evidence: evidence{fd: NoFD},
 		byID:     map[uint32]*job{}, byPID: map[int]*job{},
 		forking: jobSet{}, leaderless: jobSet{}, dying: jobSet{},
 		forked: make(wakeup, 1), watched: make(wakeup, 1), reaped: make(wakeup, 1),
@@ -96,10 +96,10 @@ func (g *groups) reply(j *job, event Event, err error) {
 }
 
 // admit records a job that is about to fork, or refuses it and returns nil.
-func (g *groups) admit(id uint32, piped bool) *job {
+func (g *groups) admit(id uint32, piped bool, evidenceDir string) *job {
 	g.mu.Lock()
 	defer g.unlock()
-	slot, err := g.evidence.reserve()
+	slot, err := g.evidence.reserve(evidenceDir)
 	j := &job{id: id, slot: slot, piped: piped}
 	if err != nil {
 		g.reply(j, NotRecorded, err)

@@ -33,7 +33,9 @@ type request struct {
 	fd   int
 	body []byte
 
-	pipes []int // of a Start: stdin and stdout, if it was given any
+	// Of a Start.
+	program Program
+	pipes   []int // stdin and stdout, if it was given any
 }
 
 func (r *request) closeAll() {
@@ -66,7 +68,7 @@ func (s *server) work() {
 			return
 		}
 		if j != nil {
-			pid, err := s.start(decodeProgram(string(r.body)), r.files())
+			pid, err := s.start(r.program, r.files())
 			r.closeAll()
 			s.groups.started(j, pid, err)
 		}
@@ -91,8 +93,8 @@ func (s *server) nextStart() (*job, request, error) {
 		case Stdin, Stdout:
 			given.job, given.pipes = r.job, append(given.pipes, r.fd)
 		case Start:
-			r.pipes = given.pipes
-			j := s.groups.admit(r.job, r.pipes != nil)
+			r.program, r.pipes = decodeProgram(string(r.body)), given.pipes
+			j := s.groups.admit(r.job, r.pipes != nil, r.program.Evidence)
 			if j == nil {
 				r.closeAll()
 			}

@@ -34,6 +34,7 @@ const headerSize = 12 // operation, job, length of the body
 // Program is the body of a Start request.
 type Program struct {
 	Path, Dir string
+	Evidence  string // the directory that names the groups, the same for every Start
 	Args, Env []string
 	Writable  []string // if there are any, it is confined and may write only there
 }
@@ -45,7 +46,7 @@ func AppendRequest(b []byte, op Op, job uint32, p *Program) []byte {
 		return b
 	}
 	body := len(b)
-	for _, list := range [][]string{{p.Path, p.Dir}, p.Args, p.Env, p.Writable} {
+	for _, list := range [][]string{{p.Path, p.Dir, p.Evidence}, p.Args, p.Env, p.Writable} {
 		b = appendWords(b, uint32(len(list)))
 		for _, s := range list {
 			b = append(appendWords(b, uint32(len(s))), s...)
@@ -70,7 +71,7 @@ func decodeProgram(body string) Program {
 		return items
 	}
 	place := list()
-	return Program{Path: place[0], Dir: place[1], Args: list(), Env: list(), Writable: list()}
+	return Program{Path: place[0], Dir: place[1], Evidence: place[2], Args: list(), Env: list(), Writable: list()}
 }
 
 // Event is what became of a job. Every job gets one last reply, which is any
