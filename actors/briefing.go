@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"bot/assembly"
 	"bot/internal/files"
@@ -27,15 +26,14 @@ const (
 // briefing is what an agent is told and given, whatever its input. Sibling items
 // share one, so their requests begin with the same bytes. It never changes.
 type briefing struct {
-	system   func() systemPrompt // worded at first use, beside the making of the slots
-	tools    []*providers.Tool   // `continue`, if there, is last
-	skills   []assembly.Skill    // a workspace's has an absolute Dir and no Files
+	system   string
+	cacheKey string
+	tools    []*providers.Tool // `continue`, if there, is last
+	skills   []assembly.Skill  // a workspace's has an absolute Dir and no Files
 	skillSet string
 	sources  []record.PromptSource
 	start    record.StageStart // the fields that every attempt shares
 }
-
-type systemPrompt struct{ text, cacheKey string }
 
 type briefingKey struct {
 	flow     *assembly.Flow
@@ -66,10 +64,8 @@ func (f *frame) newBriefing(s *site, local workspace.Context) *briefing {
 	b.skillSet = skillSet(b.skills)
 	if s.node.Run == nil {
 		b.tools, b.sources = s.tools(f.Servers.Tools(s.node.MCP)), f.sources(s, b.skills, local)
-		b.system = sync.OnceValue(func() systemPrompt {
-			text := prompt.System(f.describe(s, b.skills, local))
-			return systemPrompt{text, files.Sum([]byte(text)).SHA256}
-		})
+		b.system = prompt.System(f.describe(s, b.skills, local))
+		b.cacheKey = files.Sum([]byte(b.system)).SHA256
 	}
 	for option := range s.options.All() {
 		b.start.Options = append(b.start.Options, record.Option(option))

@@ -64,7 +64,7 @@ func (s *session) Start() {
 	s.clock = s.NewClock(time.Duration(limit)*time.Second, func() {
 		s.Cancel(messages.Failed(record.Timeout, fmt.Sprintf("the agent did not finish within the stage's timeout of %d s", limit)))
 	})
-	s.models, s.history = s.Models(s.options), conversation.New(s.briefing.system().text, s.briefing.tools)
+	s.models, s.history = s.Models(s.options), conversation.New(s.briefing.system, s.briefing.tools)
 	s.controls = tools.Controls{Checklist: s.node.Checklist, Alternatives: s.choices}
 	s.workspace = tools.Workspace{
 		Dir: s.pwd, Slots: append(s.slots(s.scratch.Tmp.Handle), s.declaredSlots...),

@@ -65,8 +65,8 @@ func (s *modelLoop) call(place messages.Ticket) {
 	s.hearNotes()
 	model, transcript, unwritten := s.asked, s.transcript(), s.unwritten
 	request := &providers.Request{
-		System: s.briefing.system().text, Tools: s.briefing.offered(s.controls.Asking), Messages: s.history.Messages(),
-		Session: s.briefing.system().cacheKey, Document: s.node.Document, Turn: s.requests,
+		System: s.briefing.system, Tools: s.briefing.offered(s.controls.Asking), Messages: s.history.Messages(),
+		Session: s.briefing.cacheKey, Document: s.node.Document, Turn: s.requests,
 	}
 	if s.older != nil {
 		request.Tools, request.Messages = nil, []*providers.Message{s.older.Ask}

@@ -99,7 +99,7 @@ func (o *outsideLoop) begin() {
 		}
 		bearings := prompt.OutsideAgent(prompt.Outside{Slots: o.workspace.Slots, Tools: ours, Command: peer.ToolCommand()})
 		o.unwritten = append(o.unwritten, providers.User(bearings))
-		o.send(o.briefing.system().text, bearings)
+		o.send(o.briefing.system, bearings)
 	})
 }
 

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +28,6 @@ type stage struct {
 	job      job
 	at       record.At // the current attempt
 	briefing *briefing
-	opening  *opening      // until the session has it
 	loan     *scratch.Loan // of its skills
 
 	opened, held, warned, asking bool
@@ -87,38 +87,25 @@ func (s *stage) after(then func()) func(messages.Done) {
 	}
 }
 
-// prepare makes the stage's part of the record beside its slots.
 func (s *stage) prepare() {
 	s.opened = true
-	made, at := supervision.Both(s.next(s.begin)), s.at
-	supervision.Files(s, func() (*opening, error) {
-		if err := files.MkdirBelow(s.dir, at.AttemptDir()+"/checks"); err != nil || s.node.Run != nil || s.node.Before != nil {
+	checks := s.at.AttemptDir() + "/checks"
+	supervision.Files(s, func() (*scratch.Loan, error) {
+		if err := errors.Join(files.MkdirBelow(s.dir, checks), s.scratch.Create(s.job.inputs, len(s.subflows) > 0)); err != nil {
 			return nil, err
 		}
-		return s.writePrompt(at)
-	}, func(o *opening, err error) {
-		s.opening = o
-		made(err)
-	})
-	supervision.Files(s, s.makeSlots, func(loan *scratch.Loan, err error) {
+		if s.sharedTmp == nil {
+			if err := s.scratch.Tmp.Create(); err != nil {
+				return nil, err
+			}
+		}
+		return s.provideSkills(s.site, s.briefing)
+	}, func(loan *scratch.Loan, err error) {
 		if err == nil {
 			s.loan = loan
 		}
-		made(err)
+		s.next(s.begin)(err)
 	})
-}
-
-// makeSlots runs off the mailbox.
-func (s *stage) makeSlots() (*scratch.Loan, error) {
-	if err := s.scratch.Create(s.job.inputs, len(s.subflows) > 0); err != nil {
-		return nil, err
-	}
-	if s.sharedTmp == nil {
-		if err := s.scratch.Tmp.Create(); err != nil {
-			return nil, err
-		}
-	}
-	return s.provideSkills(s.site, s.briefing)
 }
 
 func (s *stage) begin() {
@@ -148,19 +135,18 @@ func (s *stage) executor() executor {
 }
 
 func (s *stage) work() {
-	switch at := s.at; {
-	case s.node.Run != nil:
+	if s.node.Run != nil {
 		s.check(messages.Stopped{})
-	case s.opening != nil:
-		s.note(s.opening.event)
-		first := messages.Say{Text: s.opening.firstTurn, At: at}
-		s.session, s.opening = s.Spawn(newSession(s.frame, s.site, s.briefing, first), s.sessionEnded), nil
-	default: // the prompt had to wait for `before`
-		supervision.Files(s, func() (*opening, error) { return s.writePrompt(at) }, func(o *opening, err error) {
-			s.opening = o
-			s.next(s.work)(err)
-		})
+		return
 	}
+	at := s.at
+	supervision.Files(s, func() (opening, error) { return s.writePrompt(at) }, func(o opening, err error) {
+		s.next(func() {
+			s.note(o.event)
+			first := messages.Say{Text: o.firstTurn, At: s.at}
+			s.session = s.Spawn(newSession(s.frame, s.site, s.briefing, first), s.sessionEnded)
+		})(err)
+	})
 }
 
 func (s *stage) sessionEnded(done messages.Done) {

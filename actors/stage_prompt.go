@@ -35,7 +35,7 @@ type opening struct {
 }
 
 // writePrompt runs off the mailbox. It lists $INPUT as `before` left it.
-func (s *stage) writePrompt(at record.At) (*opening, error) {
+func (s *stage) writePrompt(at record.At) (opening, error) {
 	received := make(map[string]string, len(s.job.inputs))
 	names := make([]string, len(s.job.inputs))
 	for i, input := range s.job.inputs {
@@ -46,7 +46,7 @@ func (s *stage) writePrompt(at record.At) (*opening, error) {
 	if s.node.Before != nil {
 		var err error
 		if names, err = s.scratch.InputNames(); err != nil {
-			return nil, err
+			return opening{}, err
 		}
 	}
 	inputs := prompt.Inputs{Names: names}
@@ -62,6 +62,6 @@ func (s *stage) writePrompt(at record.At) (*opening, error) {
 		sources = append(sources, source)
 	}
 	harness := record.PromptSource{Source: "harness", System: at.RepeatDir() + "/" + record.SystemFile, FirstTurn: at.RepeatDir() + "/" + record.FirstTurnFile}
-	o := &opening{prompt.FirstTurn(inputs), &record.Prompt{At: at, Prompt: append(sources, harness)}}
-	return o, errors.Join(s.twins.Write(s.path(harness.System), s.briefing.system().text), s.twins.Write(s.path(harness.FirstTurn), o.firstTurn))
+	o := opening{prompt.FirstTurn(inputs), &record.Prompt{At: at, Prompt: append(sources, harness)}}
+	return o, errors.Join(s.twins.Write(s.path(harness.System), s.briefing.system), s.twins.Write(s.path(harness.FirstTurn), o.firstTurn))
 }

@@ -1,7 +1,6 @@
 package supervision
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -84,19 +83,6 @@ func (l *Life) Do(work func() error, then func(error)) {
 type none struct{}
 
 func valueless(then func(error)) func(none, error) { return func(_ none, err error) { then(err) } }
-
-// Both gives the continuation for two tasks that run side by side. then follows
-// the later, with the first error.
-func Both(then func(error)) func(error) {
-	var first error
-	waiting := 2
-	return func(err error) {
-		first = cmp.Or(first, err)
-		if waiting--; waiting == 0 {
-			then(first)
-		}
-	}
-}
 
 // Idle calls then when the actor is interrupted: one with nothing in flight
 // would otherwise not notice.
