@@ -229,3 +229,20 @@ func BenchmarkCheck(b *testing.B) {
 		}
 	}
 }
+
+func TestAPlanIsSerialOnlyIfNothingCanWorkBesideAStage(t *testing.T) {
+	for name, c := range map[string]struct {
+		changes tree
+		serial  bool
+	}{
+		"a loop":             {tree{"f/1-l/LOOP.md": loop, "f/1-l/1-x.md": work}, true},
+		"a FANOUT":           {fan("width: 2", "max-items: 2"), false},
+		"a nested PARALLEL":  {tree{"f/1-l/LOOP.md": loop, "f/1-l/1-p/PARALLEL.md": empty, "f/1-l/1-p/a.md": work, "f/1-l/1-p/b.md": work, "f/1-l/2-x.md": work}, false},
+		"a subflow in scope": {tree{"subflows/w/FLOW.md": flow, "subflows/w/1-do.md": work}, false},
+		"a flow that recurs": {tree{"f/FLOW.md": absent, "f/DESCEND.md": front("description: d", "max-depth: 2")}, false},
+	} {
+		if got := read(t, c.changes, "").Serial(); got != c.serial {
+			t.Errorf("%s: Serial = %v", name, got)
+		}
+	}
+}
