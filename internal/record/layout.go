@@ -9,6 +9,7 @@ const (
 	ResumeDir     = "resume"
 	GroupsDir     = "process-groups"
 	IncomingDir   = "incoming" // results from a fleet, until they are verified
+	ChildrenDir   = "subflows" // in an attempt's
 	SessionFile   = "session.jsonl"
 	SystemFile    = "system.txt"
 	FirstTurnFile = "first-turn.txt"
@@ -23,4 +24,6 @@ func (a At) RepeatDir() string {
 func (a At) AttemptDir() string { return a.RepeatDir() + "/" + strconv.Itoa(a.Retry) }
 
 // ChildDir is the run directory of a subflow call or FANOUT item.
-func (a At) ChildDir(call int) string { return a.AttemptDir() + "/subflows/" + strconv.Itoa(call) }
+func (a At) ChildDir(call int) string {
+	return a.AttemptDir() + "/" + ChildrenDir + "/" + strconv.Itoa(call)
+}

@@ -38,11 +38,8 @@ func (s *searcher) walk(parent int, name, rel, child string, depth int) error {
 		return errTooDeep
 	}
 	fd, err := open(parent, name, unix.O_DIRECTORY)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // pruned meanwhile
-	}
 	if err != nil {
-		return err
+		return unlessAbsent(err)
 	}
 	dir := os.NewFile(uintptr(fd), name)
 	defer dir.Close()
@@ -50,8 +47,15 @@ func (s *searcher) walk(parent int, name, rel, child string, depth int) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == record.FileName }) {
+	holds := func(file string) bool {
+		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == file })
+	}
+	if holds(record.FileName) {
 		child = rel
+	}
+	descend := s.walk
+	if rel != child && holds(record.SessionFile) {
+		descend = s.walkAttempt
 	}
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !worthOpening(entry, rel == child) })
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return compareNames(a.Name(), b.Name()) })
@@ -61,7 +65,7 @@ func (s *searcher) walk(parent int, name, rel, child string, depth int) error {
 		case s.alreadySearched(inner):
 			continue
 		case entry.IsDir():
-			err = s.walk(fd, entry.Name(), inner, child, depth+1)
+			err = descend(fd, entry.Name(), inner, child, depth+1)
 		case entry.Type().IsRegular():
 			err = s.searchFile(fd, inner, child)
 		default:
@@ -72,6 +76,26 @@ func (s *searcher) walk(parent int, name, rel, child string, depth int) error {
 		}
 	}
 	return nil
+}
+
+// walkAttempt is walk for an attempt of a stage, where only child runs can match.
+// Not listing it and its captures saves a third of the listings.
+func (s *searcher) walkAttempt(parent int, name, rel, child string, depth int) error {
+	fd, err := open(parent, name, unix.O_DIRECTORY)
+	if err != nil {
+		return unlessAbsent(err)
+	}
+	defer unix.Close(fd)
+	rel += "/" + record.ChildrenDir
+	return s.note(rel, s.walk(fd, record.ChildrenDir, rel, child, depth+1))
+}
+
+// unlessAbsent passes over what was never made, or has been pruned meanwhile.
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 func worthOpening(entry fs.DirEntry, inRunDir bool) bool {
