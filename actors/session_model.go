@@ -64,6 +64,7 @@ func (s *modelLoop) request() {
 func (s *modelLoop) call(place messages.Ticket) {
 	s.hearNotes()
 	model, transcript, unwritten := s.asked, s.transcript(), s.unwritten
+	metered, price := s.Budget.NeedsUsage(), s.model().Info().Price
 	request := &providers.Request{
 		System: s.briefing.system, Tools: s.briefing.offered(s.controls.Asking), Messages: s.history.Messages(),
 		Session: s.briefing.cacheKey, Document: s.node.Document, Turn: s.requests,
@@ -79,6 +80,9 @@ func (s *modelLoop) call(place messages.Ticket) {
 			return x, x.transcript
 		}
 		if x.reply, x.failure = model.Complete(ctx, request); x.failure == nil {
+			if metered && x.reply.Usage.TotalTokens == 0 { // or the budget would never be reached
+				x.reply.Usage = request.Estimate(x.reply).Priced(price)
+			}
 			x.transcript = transcript.append(x.reply)
 		}
 		return x, nil

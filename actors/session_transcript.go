@@ -9,7 +9,7 @@ import (
 
 func (s *session) turnEvent(used providers.Usage, stop providers.StopReason) *record.Turn {
 	info := s.model().Info()
-	turn := &record.Turn{At: s.say.At, Provider: info.Provider, Model: info.ID, Stop: string(stop)}
+	turn := &record.Turn{At: s.say.At, Provider: info.Provider, Model: info.ID, Stop: string(stop), Estimated: used.Estimated}
 	turn.Tokens = record.Tokens{
 		Input: int64(used.Input), Output: int64(used.Output),
 		CacheRead: int64(used.CacheRead), CacheWrite: int64(used.CacheWrite), Total: int64(used.TotalTokens),

@@ -104,9 +104,10 @@ func (m *Message) Text() string {
 	return strings.Join(texts, "\n")
 }
 
+const bytesPerToken, tokensPerImage = 4, 1200
+
 // Tokens estimates how much of a model's window the message fills.
 func (m *Message) Tokens() int {
-	const bytesPerToken, tokensPerImage = 4, 1200
 	size := 0
 	for i := range m.Content {
 		block := &m.Content[i]

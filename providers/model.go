@@ -41,6 +41,24 @@ type Request struct {
 	Turn     int    // how many requests the session made before, for scripts
 }
 
+// Preamble estimates the tokens of the system prompt and the tools.
+func (r *Request) Preamble() int {
+	tokens := len(r.System) / bytesPerToken
+	for _, tool := range r.Tools {
+		tokens += (len(tool.Description) + len(tool.Parameters)) / bytesPerToken
+	}
+	return tokens
+}
+
+// Estimate stands in for the usage of a reply that came without any.
+func (r *Request) Estimate(reply *Message) Usage {
+	used := Usage{Input: r.Preamble(), Output: reply.Tokens(), Estimated: true}
+	for _, m := range r.Messages {
+		used.Input += m.Tokens()
+	}
+	return used
+}
+
 // Tool is something a model may call.
 type Tool struct {
 	Name, Description string

@@ -8,6 +8,7 @@ type Usage struct {
 	CacheWrite  int  `json:"cacheWrite"`
 	TotalTokens int  `json:"totalTokens"`
 	Cost        Cost `json:"cost"`
+	Estimated   bool `json:"estimated,omitempty"` // the host counted nothing
 }
 
 // Cost is in US dollars.

@@ -18,6 +18,9 @@ type Limits struct {
 // NeedsPrices reports that the limits cannot be kept with a model whose price is unknown.
 func (l Limits) NeedsPrices() bool { return l.Cost > 0 || l.DailyCost > 0 }
 
+// NeedsUsage reports that the limits cannot be kept unless every turn is counted.
+func (l Limits) NeedsUsage() bool { return l.Tokens > 0 || l.NeedsPrices() }
+
 // Spent is what has been used.
 type Spent struct {
 	record.Usage         // by the run's whole family

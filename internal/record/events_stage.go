@@ -82,7 +82,8 @@ type Turn struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model"`
 	Usage
-	Stop string `json:"stop"`
+	Stop      string `json:"stop"`
+	Estimated bool   `json:"estimated,omitempty"` // the provider reported no usage
 }
 
 // ProviderRetry says that a failed model call will be made again.

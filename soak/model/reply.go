@@ -18,6 +18,7 @@ type Reply struct {
 	Say       string `json:"say,omitempty"`
 	Calls     []Call `json:"calls,omitempty"`
 	Truncated bool   `json:"truncated,omitempty"` // stops at the output limit
+	Uncounted bool   `json:"uncounted,omitempty"` // has no usage, on chat completions
 	// Deltas splits the text and each call's arguments into that many frames, as
 	// far as they go, and sends each frame alone.
 	Deltas  int      `json:"deltas,omitempty"`

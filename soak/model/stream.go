@@ -60,7 +60,9 @@ func streamCompletion(s *stream, request *Request, reply Reply) {
 		}
 	}
 	s.frame(delta+`{},"finish_reason":%q}]}`, s.stopReason(reply, "stop", "tool_calls", "length"))
-	s.frame(`{"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d}}`, InputTokens, OutputTokens)
+	if !reply.Uncounted {
+		s.frame(`{"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d}}`, InputTokens, OutputTokens)
+	}
 	s.frame("[DONE]")
 }
 

@@ -118,10 +118,7 @@ func Schema(tool *providers.Tool) json.RawMessage {
 // OutputCap is the most a reply may hold without passing the model's window.
 func (c *Config) OutputCap(req *providers.Request) int {
 	const margin, least = 4096, 2048
-	estimated := len(req.System) / 4
-	for _, tool := range req.Tools {
-		estimated += (len(tool.Description) + len(tool.Parameters)) / 4
-	}
+	estimated := req.Preamble()
 	counted := estimated
 	for _, m := range req.Messages {
 		tokens := m.Tokens()
