@@ -103,3 +103,44 @@ intelligences:
 -- a/flows/f/01-read.md --
 `)
 }
+
+func TestABudgetHoldsWhenTheHostReportsNoUsage(t *testing.T) {
+	withProvider(t, func(r *model.Request) model.Reply {
+		reply := model.Reply{Say: "done"}
+		if r.Turn() < 3 {
+			reply = model.Bash("echo ok >$OUTPUT; printf %020000d 0")
+		}
+		reply.Uncounted = true
+		return reply
+	}, `
+scaffold a
+provider
+start 1 ./a/f go --max-tokens 5000
+events turn estimated = true true
+start 1 ./a/f go --max-cost 0.005
+events turn estimated = true true
+start 0 ./a/f go
+events turn total = 0 0 0 0
+
+-- a/flows/f/01-read.md --
+`)
+}
+
+func TestABaseURLMayBeTheWholeAddress(t *testing.T) {
+	withProvider(t, func(r *model.Request) model.Reply {
+		if r.Turn() == 0 {
+			return model.Write("$OUTPUT", "ok")
+		}
+		return model.Reply{Say: "done"}
+	}, `
+scaffold a
+provider
+exec sh -c 'sed s,/v1,/v1/chat/completions/, pi/models.json >whole; cat whole >pi/models.json'
+grep chat/completions pi/models.json
+start 0 ./a/f go
+exec sh -c 'sed "s,chat/completions/,messages,; s/openai-completions/anthropic-messages/" whole >pi/models.json'
+start 0 ./a/f go
+
+-- a/flows/f/01-read.md --
+`)
+}

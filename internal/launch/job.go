@@ -89,7 +89,8 @@ func (j *job) checkPrices() error {
 	for model := range j.cast.All() {
 		if info := model.Info(); info.Price == nil && info.API != assembly.OutsideProvider {
 			return failure.Request("option-conflict",
-				"a cost budget cannot be kept, as no price is known for %s of %s; give the model a cost in models.json, or use --max-tokens", info.ID, info.Provider)
+				"a cost budget cannot be kept, as no price is known for %s of %s; use --max-tokens, "+
+					`or give the model its dollars per million tokens in models.json, as in "cost": {"input": 3, "output": 15}`, info.ID, info.Provider)
 		}
 	}
 	return nil

@@ -41,8 +41,34 @@ func (m *Model) apply(entry pifiles.Model) {
 		_ = json.Unmarshal(entry.Compat, &m.Compat)
 	}
 	if entry.Cost != nil {
-		_ = json.Unmarshal(entry.Cost, &m.Price)
+		m.Price = repriced(m.Price, entry.Cost)
 	}
+}
+
+// repriced lays a cost over a price, which may be unknown. A rate that neither
+// gives is never taken as free, or a budget would not hold.
+func repriced(old *providers.Price, cost json.RawMessage) *providers.Price {
+	const absent = -1
+	price := providers.Price{Rates: providers.Rates{Input: absent, Output: absent, CacheRead: absent, CacheWrite: absent}}
+	replace(&price, old)
+	_ = json.Unmarshal(cost, &price.Rates)
+	if price.Input == absent || price.Output == absent {
+		return nil
+	}
+	for _, cached := range []*float64{&price.CacheRead, &price.CacheWrite} {
+		if *cached == absent {
+			*cached = price.Input
+		}
+	}
+	var given struct{ Tiers []json.RawMessage }
+	if _ = json.Unmarshal(cost, &given); given.Tiers != nil {
+		price.Tiers = make([]providers.Tier, len(given.Tiers))
+	}
+	for i, tier := range given.Tiers {
+		price.Tiers[i].Rates = price.Rates
+		_ = json.Unmarshal(tier, &price.Tiers[i])
+	}
+	return &price
 }
 
 func replace[T any](field, with *T) {

@@ -75,5 +75,15 @@ func (f *files) baseURL(model *catalog.Model, env pifiles.Env) (string, error) {
 		return "", unresolved(fmt.Sprintf("model %q of provider %q has no valid base URL", model.ID, model.Provider),
 			`set "baseUrl" to an address that starts with https:// or http:// in `+f.dir.ModelsPath())
 	}
-	return filled.String(), nil
+	return withoutOperation(filled.String(), model.API), nil
+}
+
+// withoutOperation takes the base from a whole address, as hosts' manuals print it.
+func withoutOperation(address, api string) string {
+	operation := map[string]string{catalog.Completions: "/chat/completions", catalog.Messages: "/messages", catalog.Responses: "/responses"}[api]
+	path, _, _ := strings.Cut(address, "?")
+	if base, whole := strings.CutSuffix(strings.TrimRight(path, "/"), operation); whole && operation != "" && !strings.HasSuffix(base, "/") {
+		return base + address[len(path):]
+	}
+	return address
 }
