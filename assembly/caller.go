@@ -1,10 +1,12 @@
 package assembly
 
 import (
+	"bytes"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"bot/internal/document"
 	"bot/internal/files"
@@ -66,6 +68,10 @@ func (r *reader) task() (options Options, ok bool) {
 		r.refuse(RequestInvalid, file, "This task is over the limit of %s. Shorten it, and pass the rest through the workspace or a slot.", text.Size(MaxRequestBytes))
 		return options, false
 	}
+	if bytes.IndexByte(data, 0) >= 0 && !utf8.Valid(data) {
+		r.refuse(RequestInvalid, file, "This is not text, and reading it as a task would change its bytes. Give it on standard input, or name it in a request.")
+		return options, false
+	}
 	r.plan.Task = &Task{Body: []byte(doc.Body), Ext: extensionOf(file)}
 	r.keys(file, doc.Front, options.keys(RungTask)...)
 	return options, true
@@ -82,7 +88,7 @@ func extensionOf(file string) string {
 func (r *reader) workspace() bool {
 	r.plan.Workdir = absolute(r.inv.CallerDir, r.inv.In)
 	if r.inv.In != "" && !isFolder(r.plan.Workdir) {
-		r.refuse(PathMissing, r.inv.In, "Give --in a folder that exists.")
+		r.refuse(PathMissing, r.inv.In, "Give --in a folder that exists.%s", unexpanded(r.inv.In))
 		return false
 	}
 	return true
@@ -91,4 +97,12 @@ func (r *reader) workspace() bool {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// unexpanded explains a ~ after = or @, or in quotes.
+func unexpanded(typed string) string {
+	if typed == "~" || strings.HasPrefix(typed, "~/") {
+		return " No shell expanded the ~, so write $HOME in its place."
+	}
+	return ""
 }

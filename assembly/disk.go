@@ -63,7 +63,7 @@ func (f *faults) unreadable(path, tooLarge string, err error) {
 		f.refuse(tooLarge, path, "This file is %s, over the limit of %s. Shorten it.", text.Size(large.Size), text.Size(large.Limit))
 		return
 	}
-	f.refuse(PathMissing, path, "This cannot be read: %v. Check that it exists and that you may read it.", files.Cause(err))
+	f.refuse(PathMissing, path, "This cannot be read: %v. Check that it exists and that you may read it.%s", files.Cause(err), unexpanded(path))
 }
 
 func absolute(dir, path string) string {

@@ -118,6 +118,16 @@ func cutNumber(e entry) (digits, name string, isNumbered bool) {
 	return digits, rest, true
 }
 
+// withNumber respells a name as a step's, keeping a number that it starts with.
+func withNumber(name string) string {
+	rest := strings.TrimLeft(name, "0123456789")
+	digits := strings.TrimSuffix(name, rest)
+	if words := strings.TrimLeft(rest, " _.-–—"); digits != "" && words != rest && rest != ".md" {
+		return digits + "-" + words
+	}
+	return "01-" + name
+}
+
 // sequence reads what remains of a folder as steps. A step that is refused
 // outright is left nil, and such a plan is never returned.
 func (r *reader) sequence(dir *folder, s surroundings) Sequence {
@@ -154,8 +164,8 @@ func (r *reader) inOrder(dir *folder) []numbered {
 		switch {
 		case r.refuseStray(e):
 		case !isNumbered:
-			r.refuse(NumberMissing, e.path, "Start this name with a number and a hyphen, as in 01-%s, to give it a place in the sequence.%s",
-				e.name, r.didYouMean(e.name, func() []string { return []string{"skills", "subflows", "README.md"} }))
+			r.refuse(NumberMissing, e.path, "Start this name with a number and a hyphen, as in %s, to give it a place in the sequence.%s",
+				withNumber(e.name), r.didYouMean(e.name, func() []string { return []string{"skills", "subflows", "README.md"} }))
 		case len(digits) > maxDigits || name == "":
 			r.refuse(NumberInvalid, e.path, "Name this with 1 to %d digits, a hyphen and a name, as in 01-read.md.", maxDigits)
 		case taken[number] != "":

@@ -104,7 +104,7 @@ func (r *reader) supplySlots(flags []Flag, declared document.Mapping) bool {
 			r.refuse(RequestInvalid, "--"+slot.Name, "Give --%s a path.", slot.Name)
 		default:
 			if _, err := os.Stat(slot.Path); err != nil {
-				r.refuse(PathMissing, value, "Give --%s a path that exists.", slot.Name)
+				r.refuse(PathMissing, value, "Give --%s a path that exists.%s", slot.Name, unexpanded(value))
 			}
 		}
 	}

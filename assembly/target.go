@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"bot/internal/bundle"
+	"bot/internal/text"
 )
 
 // target is one reading of the word that names what to run.
@@ -69,6 +70,10 @@ func (f *faults) locate(inv Invocation) (target, bool) {
 	if len(found) > 0 {
 		return found[0], true
 	}
+	if meant := flowFolder(inv); meant != "" {
+		f.refuse(AssemblyUnknown, inv.Target, "A target leaves out flows/. Write %s.", text.ShellWord(meant))
+		return target{}, false
+	}
 	// A folder that was meant as an assembly is read, to say what it lacks.
 	if i := slices.IndexFunc(all, func(t target) bool { return t.has("flows") }); i >= 0 {
 		return all[i], true
@@ -78,6 +83,17 @@ func (f *faults) locate(inv Invocation) (target, bool) {
 	}
 	f.refuse(AssemblyUnknown, inv.Target, "%s", f.whyUnknown(inv, all))
 	return target{}, false
+}
+
+// flowFolder gives the target that was meant by the path of a flow's own folder.
+func flowFolder(inv Invocation) string {
+	flows, flow := path.Split(strings.TrimRight(inv.Target, "/"))
+	root, inFlows := strings.CutSuffix(flows, "flows/")
+	if inv.Target = root + flow; inFlows && strings.HasSuffix(root, "/") &&
+		slices.ContainsFunc(readings(inv), func(t target) bool { return t.flow == flow && t.has(assemblyFile) }) {
+		return inv.Target
+	}
+	return ""
 }
 
 func (f *faults) whyUnknown(inv Invocation, all []target) string {

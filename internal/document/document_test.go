@@ -59,6 +59,7 @@ func TestParseNamesTheCause(t *testing.T) {
 		{fenced("description: Use when: tests fail"), `Line 2: YAML reads punctuation in this value as syntax. Quote it: description: "Use when: tests fail"`},
 		{fenced("a: 1\nb: 2\nc: `x` is it"), "Line 4: YAML reads punctuation"},
 		{fenced("a:\n\tb: 1"), "Line 3: YAML cannot be indented with a tab"},
+		{fenced("a:\n\u00a0\u00a0b: 2"), "Line 3: This line has a no-break space"},
 		{fenced("a:\u00a01\nb: 2"), "Line 2: This line has a no-break space"},
 		{fenced("```yaml\na: 1\n```"), "Line 2: This is a Markdown code fence"},
 		{fenced("timeout:5"), "space after the colon"},

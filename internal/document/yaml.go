@@ -90,6 +90,8 @@ func decode(data []byte, above int) (*yaml.Node, error) {
 	return nil, syntaxError(err, data, above)
 }
 
+const noBreakSpace = "This line has a no-break space (U+00A0), which YAML reads as text. Retype it as an ordinary space."
+
 func syntaxError(err error, data []byte, above int) error {
 	problem, number := strings.TrimPrefix(err.Error(), "yaml: "), 1
 	if rest, ok := strings.CutPrefix(problem, "line "); ok {
@@ -101,7 +103,7 @@ func syntaxError(err error, data []byte, above int) error {
 	lines := strings.Split(string(data), "\n")
 	for i, line := range lines[:min(number+1, len(lines))] {
 		if strings.Contains(line, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(line, " "), "\u00a0") {
-			return &Error{above + i + 1, "This line has a no-break space (U+00A0), which YAML reads as text. Retype it as an ordinary space."}
+			return &Error{above + i + 1, noBreakSpace}
 		}
 	}
 	for n := max(number, 1); n <= min(number+1, len(lines)); n++ {
@@ -170,6 +172,9 @@ func (t *typer) fields(nodes []*yaml.Node, depth int) (Mapping, error) {
 		}
 		if key.Kind == List || key.Kind == Map {
 			return nil, &Error{key.Line, "A key here is a list or a mapping. Quote text that starts with [ or {."}
+		}
+		if strings.HasPrefix(key.Text, "\u00a0") { // indented so, it would pass for a key of the level above
+			return nil, &Error{key.Line, noBreakSpace}
 		}
 		if first, repeated := seen[key.Text]; repeated {
 			return nil, &Error{key.Line, fmt.Sprintf("The key %q is already on line %d. Remove one of them.", text.Prefix(key.Text, 80), first)}

@@ -2,6 +2,7 @@
 package request
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -29,6 +30,8 @@ type Request struct {
 // stdin is not touched unless both are.
 func Read(argument *string, task *assembly.Task, stdin *os.File) (Request, error) {
 	switch {
+	case task != nil && len(bytes.TrimSpace(task.Body)) == 0:
+		return Request{}, refuse("The task file holds no request. Write it below any frontmatter, outside HTML comments, and save the file.")
 	case task != nil:
 		return admit(Request{task.Body, cmp.Or(task.Ext, plainExt), "task"})
 	case argument != nil && *argument == "":
@@ -58,8 +61,8 @@ func admit(r Request) (Request, error) {
 }
 
 // CheckSize refuses a request of that many bytes if it is too large.
-func CheckSize(bytes int64) error {
-	if bytes > MaxBytes {
+func CheckSize(size int64) error {
+	if size > MaxBytes {
 		return refuse("The request is over 4,194,304 bytes. Leave the material in a file in the workspace and name it in the request.")
 	}
 	return nil
