@@ -45,6 +45,9 @@ type briefingKey struct {
 func (f *frame) brief(s *site) (*briefing, error) {
 	if s.node.Run == nil && s.options.LocalContext.Value != "ignore" {
 		local, err := confined(s, func() (workspace.Context, error) { return workspace.Read(s.pwd) })
+		for _, why := range local.Skipped {
+			f.SkippedSkills.Store(why, nil)
+		}
 		return f.newBriefing(s, local), err
 	}
 	key := briefingKey{f.flow, s.node.Document, f.depth}

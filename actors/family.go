@@ -57,6 +57,8 @@ type Setup struct {
 
 	// Observe sees every batch of events once it is written. It must not block.
 	Observe func([]record.Entry)
+	// SkippedSkills gains a key for each reason why a workspace's SKILL.md made no skill.
+	SkippedSkills sync.Map
 	// LockLost tells of a run lock that can no longer be held.
 	LockLost <-chan error
 }

@@ -6,6 +6,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -114,6 +115,9 @@ func (r *Run) Execute(ctx context.Context, deliver func(dir string, result Resul
 	_ = claim.Release() // a lock that stays behind is dead once this process is
 	sig, err = signals.Deliver(func() error {
 		display.Close()
+		for why := range setup.SkippedSkills.Range {
+			r.Notify(fmt.Sprint("agents were not given the workspace's ", why))
+		}
 		return deliver(setup.Dir, result)
 	})
 	if sig != 0 && result.Ending.OK() {
