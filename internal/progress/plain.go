@@ -25,7 +25,7 @@ func (p *plain) update(t *Tally, news []milestone, now time.Time) string {
 		return out.String()
 	}
 	stages, fanouts := underWay(t)
-	overall := append(spending(t.Spent()), holding(t)...)
+	overall := slices.Concat(spending(t.Spent()), holding(t), heldBy(t))
 	for _, stage := range stages {
 		p.write(&out, t, now, label(stage.Stage, stage.Repeat), slices.Concat(line{say(busy, "running")}, doing(t, stage, now), overall))
 	}

@@ -315,3 +315,14 @@ func BenchmarkFanout(b *testing.B) {
 		}
 	}
 }
+
+func TestAWaitNamesWhatTheProviderSaid(t *testing.T) {
+	s := midway()
+	s.tell(each.ChildDir(7), &record.ProviderRetry{At: work, Attempt: 2, Reason: "could not be reached\x1b[2J"})
+	now := began.Add(30 * time.Second)
+	for _, shown := range []string{screen(80, 24, false, false).update(s.tally(), nil, now), (&plain{spoke: began}).update(s.tally(), nil, now)} {
+		if !strings.Contains(shown, `could not be reached\x1b[2J`) {
+			t.Errorf("got %q", shown)
+		}
+	}
+}

@@ -13,7 +13,7 @@ import (
 type Tally struct {
 	record.Fold
 
-	waiting  map[string]bool   // stages with a provider_retry and no call since
+	waiting  map[string]string // stages with a provider_retry and no call since, and its reason
 	children map[string]*Tally // by directory, relative to this record's
 	called   record.Usage      // of agents' subflow calls that have ended
 }
@@ -31,9 +31,9 @@ func (t *Tally) note(event record.Event) {
 	switch e := event.(type) {
 	case *record.ProviderRetry:
 		if t.waiting == nil {
-			t.waiting = map[string]bool{}
+			t.waiting = map[string]string{}
 		}
-		t.waiting[e.Stage] = true
+		t.waiting[e.Stage] = e.Reason
 	case *record.ProviderStart:
 		delete(t.waiting, e.Stage)
 	case *record.StageEnd:
@@ -69,7 +69,22 @@ func (t *Tally) Spent() record.Usage {
 }
 
 // Waiting reports whether a stage is held up by its provider.
-func (t *Tally) Waiting(stage string) bool { return t.waiting[stage] }
+func (t *Tally) Waiting(stage string) bool {
+	_, waiting := t.waiting[stage]
+	return waiting
+}
+
+// setback is one reason why the run or one beneath it waits on a provider. It is
+// the same one from frame to frame.
+func (t *Tally) setback() (reason string) {
+	for _, own := range t.waiting {
+		reason = max(reason, own)
+	}
+	for _, child := range t.children {
+		reason = max(reason, child.setback())
+	}
+	return reason
+}
 
 func (t *Tally) limited() bool {
 	for _, child := range t.children {

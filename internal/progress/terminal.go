@@ -110,7 +110,7 @@ func (d *terminal) live(t *Tally, width int, now time.Time) (lines []line) {
 		lines = append(lines, append(append(line{indent()}, d.bar(fanout, limited, min(width-7, widestBar))...), percent))
 		lines = append(lines, d.flow(line{indent()}, counts(fanout, limited), width)...)
 	}
-	return append(lines, d.flow(line{indent()}, totals(t, now), width)...)
+	return append(lines, d.flow(line{indent()}, append(totals(t, now), heldBy(t)...), width)...)
 }
 
 func indent() span { return span{text: "  "} }

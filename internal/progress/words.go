@@ -94,6 +94,15 @@ func counts(fanout *record.Fanout, limited int) line {
 	return facts
 }
 
+// heldBy says what a provider answered, since a server that is down is waited for
+// as a rate limit is.
+func heldBy(t *Tally) line {
+	if reason := t.setback(); reason != "" {
+		return line{say(held, "%s", text.Prefix(reason, 200))}
+	}
+	return nil
+}
+
 func settled(fanout *record.Fanout) int {
 	return len(fanout.Items) - fanout.Count(record.ItemPending) - fanout.Count(record.ItemRunning)
 }
