@@ -25,9 +25,9 @@ type ladderOption struct{ name, usage string }
 
 // ladderOptions go to the assembly's reader, which judges their values.
 var ladderOptions = []ladderOption{
-	{"intelligence", "use the home's intelligence `NAME` for every agent"},
-	{"timeout", "allow each agent, gate and hook `SECONDS` (default 3600)"},
-	{"retries", "send an agent back at most `N` times (default 2)"},
+	{"intelligence", "use the home's intelligence `NAME`, except in subflows and FANOUT items"},
+	{"timeout", "allow each agent, gate and hook `SECONDS` (default 3600), except in subflows and FANOUT items"},
+	{"retries", "send an agent back at most `N` times (default 2), except in subflows and FANOUT items"},
 	{"local-context", "what agents get of the workspace's AGENTS.md and skills: `MODE` is ignore, announce or use"},
 }
 

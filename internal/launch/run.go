@@ -37,9 +37,10 @@ type Run struct {
 	Progress progress.Mode
 	Notify   func(news string) // tells a person
 
-	request    request.Request
-	carry      *resume.Plan
-	donorTrees *record.Summary // of a donor that had a worktree
+	intelligence string // as --intelligence names it
+	request      request.Request
+	carry        *resume.Plan
+	donorTrees   *record.Summary // of a donor that had a worktree
 }
 
 // Result is how a Run went.
@@ -65,7 +66,13 @@ func read(inv assembly.Invocation, o Options) (*Run, error) {
 	if len(refusals) > 0 {
 		return nil, refusals
 	}
-	return &Run{job: job{Options: o, Home: home.Home{Dir: inv.Home}, Plan: plan}}, nil
+	r := &Run{job: job{Options: o, Home: home.Home{Dir: inv.Home}, Plan: plan}}
+	for _, flag := range inv.Flags {
+		if flag.Name == "intelligence" {
+			r.intelligence = flag.Value
+		}
+	}
+	return r, nil
 }
 
 // Execute admits the run, runs it to its end, has deliver print the result, and
@@ -80,6 +87,7 @@ func (r *Run) Execute(ctx context.Context, deliver func(dir string, result Resul
 	if err := r.admit(ctx); err != nil {
 		return 0, err
 	}
+	r.noteOtherIntelligence()
 	if err := r.planWorktrees(ctx); err != nil {
 		return 0, err
 	}
@@ -124,6 +132,21 @@ func (r *Run) Execute(ctx context.Context, deliver func(dir string, result Resul
 		return record.SignalExit(sig), nil
 	}
 	return result.Ending.Exit, err
+}
+
+// noteOtherIntelligence warns, before they are paid for, of items that
+// --intelligence does not reach.
+func (r *Run) noteOtherIntelligence() {
+	if r.intelligence == "" || !r.Plan.FansOut() {
+		return
+	}
+	for agent, options := range r.Plan.Agents() {
+		if other := options.Intelligence.Value; other != r.intelligence {
+			r.Notify(fmt.Sprintf("--intelligence does not reach subflows or FANOUT items, so %s uses %s; "+
+				"change that in the assembly or the home's config.yaml", agent.Document, other))
+			return
+		}
+	}
 }
 
 // checkTrial refuses a trial that would hold nothing back.
