@@ -11,6 +11,7 @@ import (
 	"bot/internal/cli"
 	"bot/internal/failure"
 	"bot/internal/home"
+	"bot/internal/models"
 	"bot/internal/text"
 	"bot/internal/viewer"
 )
@@ -83,7 +84,7 @@ func serveRun(cmd *cobra.Command, h home.Home, name string, port int) error {
 }
 
 func writeReport(cmd *cobra.Command, h home.Home, name, path string) error {
-	report, err := viewer.NewReport(h, name)
+	report, err := viewer.NewReport(h, name, models.KnownSecrets(os.Environ()))
 	if err == nil {
 		err = report.Save(path)
 	}

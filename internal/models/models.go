@@ -75,6 +75,15 @@ func Resolve(ctx context.Context, plan *assembly.Plan, config Config) (*Cast, er
 	return cast, nil
 }
 
+// KnownSecrets masks what a run would from its start: the secrets of environ and
+// of Pi's files. It runs no command and uses no network.
+func KnownSecrets(environ []string) *secrets.Masker {
+	masker, resolver := secrets.NewMasker(environ, nil), connect.New(connect.Config{Environ: environ})
+	defer resolver.Close()
+	resolver.OnSecret(masker.Add)
+	return masker
+}
+
 func (c *Cast) scrub(environ []string) []string {
 	return secrets.Scrub(environ, c.resolver.Variables())
 }

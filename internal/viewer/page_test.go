@@ -47,7 +47,7 @@ func exploreServed(b *browser, f *fixture) {
 
 func exploreReport(b *browser, f *fixture) {
 	hostileRun(f)
-	report, err := NewReport(f.home, f.Name)
+	report, err := NewReport(f.home, f.Name, noSecrets)
 	f.check(err)
 	path := filepath.Join(f.t.TempDir(), "report.html")
 	f.check(report.Save(path))

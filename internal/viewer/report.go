@@ -13,6 +13,7 @@ import (
 	"bot/internal/home"
 	"bot/internal/readout"
 	"bot/internal/record"
+	"bot/internal/secrets"
 	"bot/internal/text"
 )
 
@@ -40,18 +41,22 @@ type reportData struct {
 // failed children, one of each reason before a second of any, then the rest.
 type reportWriter struct {
 	reportData
-	live  bool
-	room  int
-	queue []string // children's directories
+	masker *secrets.Masker
+	live   bool
+	room   int
+	queue  []string // children's directories
 
 	children, stages, cut int // left out
 	unnamed               bool
 }
 
-// NewReport reads a run into a report of at most MaxReportBytes.
-func NewReport(h home.Home, name string) (*Report, error) { return newReport(h, name, MaxReportBytes) }
+// NewReport reads a run into a report of at most MaxReportBytes. A report travels,
+// and a request or an output is stored as it was written, so all of it is masked.
+func NewReport(h home.Home, name string, masker *secrets.Masker) (*Report, error) {
+	return newReport(h, name, masker, MaxReportBytes)
+}
 
-func newReport(h home.Home, name string, limit int) (*Report, error) {
+func newReport(h home.Home, name string, masker *secrets.Masker, limit int) (*Report, error) {
 	live, err := h.Live(name)
 	if err != nil {
 		return nil, err
@@ -60,7 +65,7 @@ func newReport(h home.Home, name string, limit int) (*Report, error) {
 	if err := root.refresh(); err != nil {
 		return nil, err
 	}
-	w := &reportWriter{live: live, room: limit - len(page.head) - len(page.tail) - reportMargin}
+	w := &reportWriter{live: live, masker: masker, room: limit - len(page.head) - len(page.tail) - reportMargin}
 	w.Written, w.Documents = time.Now().UnixMilli(), map[string]json.RawMessage{}
 	if !w.addRun(root) {
 		return nil, failure.Integrity("result-oversized", "the items and stages of run %s do not fit a report of %s; leave out --out to see them", name, text.Size(int64(limit)))
@@ -83,6 +88,7 @@ func newReport(h home.Home, name string, limit int) (*Report, error) {
 
 func (w *reportWriter) add(key string, document any) bool {
 	encoded, err := json.Marshal(document)
+	encoded = []byte(w.masker.Mask(string(encoded)))
 	name, _ := json.Marshal(key)
 	size := len(name) + len(encoded) + len(":,")
 	if err != nil || size > w.room {
@@ -193,7 +199,7 @@ func (w *reportWriter) omissions() []string {
 	}
 	note(w.children, "the pages of %s (items and subflow calls; failed ones are kept first)", "child run")
 	note(w.stages, "the prompt, transcript, checks and output of %s", "stage")
-	note(w.cut, "part of %s, each marked where it is cut", "long text")
+	note(w.cut, "part of %s, marked at the cut", "long text")
 	if w.unnamed {
 		said = append(said, "the ids of items, which go by their numbers")
 	}

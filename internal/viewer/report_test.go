@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"bot/internal/failure"
+	"bot/internal/secrets"
 )
 
 func (f *fixture) dataOf(report *Report) (data reportData) {
@@ -22,7 +23,7 @@ func TestAReportKeepsHostileTextAsData(t *testing.T) {
 	f.plan(1)
 	f.work(1, 1, failing(map[int]string{1: hostile}))
 	f.end()
-	report, err := NewReport(f.home, f.Name)
+	report, err := NewReport(f.home, f.Name, noSecrets)
 	f.check(err)
 	var stage stageDocument
 	f.check(json.Unmarshal(f.dataOf(report).Documents["stage  01-write 0"], &stage))
@@ -52,7 +53,7 @@ func TestAReportIsBoundedAndKeepsFailuresFirst(t *testing.T) {
 	}
 	f.end()
 	for limit := 500 << 10; limit < 900<<10; limit += 77_777 {
-		report, err := newReport(f.home, f.Name, limit)
+		report, err := newReport(f.home, f.Name, noSecrets, limit)
 		f.check(err)
 		documents := f.dataOf(report).Documents
 		kept := func(call int) bool { return documents["stage "+fanning.ChildDir(call)+" 01-write 0"] != nil }
@@ -67,13 +68,15 @@ func TestAReportDropsIDsBeforeItGivesUp(t *testing.T) {
 	f := newFixture(t)
 	f.begin("", "hello")
 	f.plan(10_000)
-	report, err := newReport(f.home, f.Name, 120<<10)
+	report, err := newReport(f.home, f.Name, noSecrets, 120<<10)
 	f.check(err)
 	if len(report.LeftOut) != 1 || !strings.Contains(report.LeftOut[0], "ids of items") {
 		t.Errorf("it left out %q", report.LeftOut)
 	}
 	f.work(1, 10_000, failing(nil))
-	if _, err := newReport(f.home, f.Name, 120<<10); failure.From(err).Cause != "result-oversized" {
+	if _, err := newReport(f.home, f.Name, noSecrets, 120<<10); failure.From(err).Cause != "result-oversized" {
 		t.Errorf("got %v", err)
 	}
 }
+
+var noSecrets = secrets.NewMasker(nil, nil)

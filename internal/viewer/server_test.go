@@ -125,7 +125,7 @@ func TestNothingIsReadThroughALink(t *testing.T) {
 	f.check(syscall.Mkfifo(filepath.Join(f.Dir, "stages/01-write/1/first-turn.txt"), 0o600))
 
 	address := f.serve()
-	report, err := NewReport(f.home, f.Name)
+	report, err := NewReport(f.home, f.Name, noSecrets)
 	f.check(err)
 	answers := []string{string(report.HTML)}
 	for _, query := range []string{"run", "stage?stage=01-write", "run?child=" + child, "stage?stage=01-write&child=" + child} {
@@ -194,7 +194,7 @@ func TestADamagedRecordIsAnErrorAndNoAnswer(t *testing.T) {
 		}
 	}
 	_, served := NewServer(f.home, f.Name)
-	_, written := NewReport(f.home, f.Name)
+	_, written := NewReport(f.home, f.Name, noSecrets)
 	if failure.From(served).Cause != "record-invalid" || failure.From(written).Cause != "record-invalid" {
 		t.Errorf("a server gives %v, a report %v", served, written)
 	}
