@@ -50,6 +50,9 @@ func Resume(inv assembly.Invocation, from Resumption, o Options) (*Run, error) {
 	}
 	if start.Worktree != nil {
 		r.donorTrees = &record.Summary{Start: start, Saved: donor.Saved}
+		if r.lastInTree, err = donor.LastInTree(r.Home); err != nil {
+			return nil, err
+		}
 	}
 	r.carry, err = resume.Prepare(r.Home, donor, r.Plan.Entry, r.Choice)
 	return r, err

@@ -41,6 +41,7 @@ type Run struct {
 	request      request.Request
 	carry        *resume.Plan
 	donorTrees   *record.Summary // of a donor that had a worktree
+	lastInTree   string          // the run whose ignored files it inherits
 }
 
 // Result is how a Run went.

@@ -109,7 +109,7 @@ func (r *Run) followDonor(ctx context.Context, p *planting, checkout *worktree.C
 			return failure.Filesystem("the work left in %s cannot be committed; mend that, or remove the folder to go on without it: %w", donor.Worktree.Path, err)
 		}
 	}
-	p.donorIgnored = r.Home.Ignored(r.Donor)
+	p.donorIgnored = r.Home.Ignored(r.lastInTree)
 	p.root.Target, p.root.Origin = donor.Worktree.Target, donor.Worktree.Origin
 	p.root.Base, err = checkout.TipOf(ctx, r.donorTrees)
 	return err

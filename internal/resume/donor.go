@@ -109,20 +109,43 @@ func lineage(h home.Home, donor *Donor, flow *assembly.Flow) ([]*Donor, error) {
 		if run.hadCopiedAll(flow) && (run != donor || run.Complete()) {
 			break
 		}
-		name := run.Start.ContinuedFrom
-		if name != path.Base(name) || slices.ContainsFunc(line, func(seen *Donor) bool { return seen.Name == name }) {
-			break
-		}
-		older, err := load(h, name)
-		if err = blame(err); err != nil && !errors.Is(err, ErrDamaged) {
-			return nil, err
-		}
-		if err != nil || older.Start.Request.SHA256 != donor.Start.Request.SHA256 {
-			break
+		older, err := behind(h, line)
+		if older == nil {
+			return line, err
 		}
 		line, run = append(line, older), older
 	}
 	return line, nil
+}
+
+// behind gives the run that the last of line continued, or nil.
+func behind(h home.Home, line []*Donor) (*Donor, error) {
+	name := line[len(line)-1].Start.ContinuedFrom
+	if name != path.Base(name) || slices.ContainsFunc(line, func(seen *Donor) bool { return seen.Name == name }) {
+		return nil, nil
+	}
+	older, err := load(h, name)
+	if err = blame(err); err != nil && !errors.Is(err, ErrDamaged) {
+		return nil, err
+	}
+	if err != nil || older.Start.Request.SHA256 != line[0].Start.Request.SHA256 {
+		return nil, nil
+	}
+	return older, nil
+}
+
+// LastInTree names the run whose ignored files a resume starts with: the donor,
+// or one behind it if the donor ended before it had the use of its worktree.
+func (d *Donor) LastInTree(h home.Home) (string, error) {
+	line, run := []*Donor{d}, d
+	for run.Start.ContinuedFrom != "" && run.Saved == nil && len(run.Stages) == 0 {
+		older, err := behind(h, line)
+		if older == nil {
+			return run.Name, err
+		}
+		line, run = append(line, older), older
+	}
+	return run.Name, nil
 }
 
 // hadCopiedAll relies on a resume copying before it runs anything, except the

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -25,9 +26,12 @@ func (t *Tree) keepIgnored() error {
 	if len(t.lease.Ignored) == 0 {
 		return nil
 	}
-	first := filepath.Join(t.grove.ignored, filepath.Base(t.Path))
+	tree := filepath.Base(t.Path)
+	first := filepath.Join(t.grove.ignored, tree)
 	to := first
-	for n := 2; exists(to); n++ { // a tree can be made anew
+	// An item's tree can be made anew. The run's own is not, so what is there
+	// already is the first part of a move that was cut short.
+	for n := 2; tree != mainTree && exists(to); n++ {
 		to = first + "." + strconv.Itoa(n)
 	}
 	for _, name := range fields(string(t.lease.Ignored)) {
@@ -74,14 +78,16 @@ func (t *Tree) inheritIgnored(ctx context.Context) error {
 		return err
 	}
 	defer tree.Close()
-	return fs.WalkDir(os.DirFS(t.inherited), ".", func(name string, entry fs.DirEntry, err error) error {
+	// Not through an fs.FS, which refuses a name that is not UTF-8.
+	return filepath.WalkDir(t.inherited, func(from string, entry fs.DirEntry, err error) error {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
+		name := "." + strings.TrimPrefix(from, t.inherited)
 		committed, _ := tree.Lstat(name)
 		switch {
 		case committed == nil:
-			return copyEntry(t.inherited+"/"+name, entry, tree, name)
+			return copyEntry(from, entry, tree, name)
 		case entry.IsDir() && !committed.IsDir():
 			return fs.SkipDir
 		}
