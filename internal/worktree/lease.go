@@ -79,8 +79,12 @@ func (t *Tree) rescue(ctx context.Context) error {
 		t.commit = t.lease.Base
 	}
 	saved, err := t.Save(ctx, "Keep the work of a run that was cut short")
-	if err == nil && len(saved.Repositories) == 0 {
+	switch {
+	case err != nil:
+	case len(saved.Repositories) == 0:
 		t.grove.Give(t)
+	case filepath.Base(t.Path) == mainTree: // it stays, but the resume needs these
+		err = t.keepIgnored()
 	}
 	return err
 }
