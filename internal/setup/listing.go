@@ -13,7 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"bot/internal/failure"
-	"bot/internal/files"
 	"bot/internal/jsonfile"
 	"bot/providers/pifiles"
 )
@@ -104,7 +103,7 @@ func (l *listing) write(dir pifiles.Dir) error {
 	if l.before == nil {
 		return dir.CreateModels(l.after)
 	}
-	return files.Publish(dir.ModelsPath(), l.after, func(temporary, path string) error {
+	return pifiles.Publish(dir.ModelsPath(), l.after, func(temporary, path string) error {
 		if now, err := os.ReadFile(path); err != nil || !bytes.Equal(now, l.before) {
 			return cmp.Or(err, fs.ErrExist)
 		}

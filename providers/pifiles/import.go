@@ -88,7 +88,7 @@ func (d Dir) copyFrom(source string, locked func() bool) (int, error) {
 	case len(present) > 0:
 		return 0, ErrNotEmpty
 	}
-	return count, publish(d.AuthPath(), from.data, func(temporary, path string) error {
+	return count, Publish(d.AuthPath(), from.data, func(temporary, path string) error {
 		if copied, err := snap(temporary); err != nil || !bytes.Equal(copied.data, from.data) || !from.current() || !to.current() || !locked() {
 			return fmt.Errorf("%w, or changed a file during the import; try again", ErrBusy)
 		}

@@ -99,7 +99,7 @@ func (d Dir) writeEntries(entries members, held *lock) error {
 	if len(data) > maxAuth {
 		return corrupt(d.AuthPath(), fmt.Errorf("it would be larger than %s", text.Size(maxAuth)))
 	}
-	return publish(d.AuthPath(), data, func(temporary, path string) error {
+	return Publish(d.AuthPath(), data, func(temporary, path string) error {
 		if !held.held() {
 			return errLockLost
 		}
@@ -116,7 +116,7 @@ func (d Dir) CreateModels(data []byte) error {
 }
 
 // Create writes a private file whole or not at all, and never over another.
-func Create(path string, data []byte) error { return publish(path, data, os.Link) }
+func Create(path string, data []byte) error { return Publish(path, data, os.Link) }
 
 func (d Dir) create() error {
 	found, err := inspect(string(d), privateDir)
@@ -126,8 +126,8 @@ func (d Dir) create() error {
 	return os.MkdirAll(string(d), privateDir.Perm())
 }
 
-// publish is files.Publish for a file whose name must outlast a power cut too.
-func publish(path string, data []byte, place func(temporary, path string) error) error {
+// Publish is files.Publish for a file whose name must outlast a power cut too.
+func Publish(path string, data []byte, place func(temporary, path string) error) error {
 	err := files.Publish(path, data, place)
 	if err == nil {
 		_ = files.Sync(filepath.Dir(path)) // the change has been made, and some file systems cannot do this
