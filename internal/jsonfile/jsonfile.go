@@ -27,9 +27,9 @@ func Decode(data []byte, into any) error {
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
-			return fmt.Errorf("it must be %s", kind(mismatch.Type))
+			return fmt.Errorf("it must be %s", Kind(mismatch.Type))
 		}
-		return fmt.Errorf("%q must be %s", mismatch.Field, kind(mismatch.Type))
+		return fmt.Errorf("%q must be %s", mismatch.Field, Kind(mismatch.Type))
 	}
 	return err
 }
@@ -47,7 +47,8 @@ func expectation(err *json.SyntaxError) string {
 	return "unexpected character " + string(context)
 }
 
-func kind(t reflect.Type) string {
+// Kind says what JSON a type takes, as in "a string".
+func Kind(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.String:
 		return "a string"

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"bot/internal/jsonfile"
 	"bot/internal/text"
 )
 
@@ -20,26 +21,11 @@ func decode(arguments json.RawMessage, into any) error {
 	err := json.Unmarshal(arguments, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if wrong.Field == "" {
-			return fmt.Errorf("expected %s, not %s", kindOf(wrong.Type), wrong.Value)
+			return fmt.Errorf("expected %s, not %s", jsonfile.Kind(wrong.Type), wrong.Value)
 		}
-		return fmt.Errorf("%s must be %s, not %s", wrong.Field, kindOf(wrong.Type), wrong.Value)
+		return fmt.Errorf("%s must be %s, not %s", wrong.Field, jsonfile.Kind(wrong.Type), wrong.Value)
 	}
 	return err
-}
-
-func kindOf(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Slice:
-		return "an array"
-	case reflect.Float64:
-		return "a number"
-	case reflect.Int:
-		return "a whole number"
-	default:
-		return "an object"
-	}
 }
 
 // number is a numeric argument, which models also send in quotes.
