@@ -87,6 +87,17 @@ func (m *Masker) Mask(s string) string {
 	return out.String()
 }
 
+// MaskStart is Mask for the start of a text. Unless that is the whole of it, the
+// end is left out as far as a secret could be beginning there.
+func (m *Masker) MaskStart(s string, whole bool) string {
+	if whole {
+		return m.Mask(s)
+	}
+	var out strings.Builder
+	_, _ = m.Writer(&out).Write([]byte(s)) // a Builder never fails
+	return out.String()
+}
+
 // Writer masks a stream, wherever its writes happen to split a secret.
 type Writer struct {
 	masker *Masker

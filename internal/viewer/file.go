@@ -11,6 +11,7 @@ import (
 
 	"bot/internal/files"
 	"bot/internal/record"
+	"bot/internal/secrets"
 	"bot/internal/text"
 )
 
@@ -18,7 +19,10 @@ import (
 const maxText = 64 << 10
 
 // folder is the directory of one record of a run's family.
-type folder struct{ runDir, child string }
+type folder struct {
+	runDir, child string
+	masker        *secrets.Masker // for a text that is cut: half a secret cannot be masked later
+}
 
 // file is as much of a file as the page shows, or why it shows none.
 type file struct {
@@ -93,12 +97,11 @@ func (f folder) fill(shown *file, ref record.Ref, verify bool) error {
 	if err != nil {
 		return err
 	}
-	head, err := io.ReadAll(io.LimitReader(source, maxText+utf8.UTFMax))
+	head, err := io.ReadAll(io.LimitReader(source, 2*maxText))
 	if err != nil {
 		return err
 	}
 	shown.Bytes = info.Size()
-	content := text.Prefix(string(head), maxText)
 	if verify {
 		hash := sha256.New()
 		hash.Write(head)
@@ -108,11 +111,13 @@ func (f folder) fill(shown *file, ref record.Ref, verify bool) error {
 		if hex.EncodeToString(hash.Sum(nil)) != ref.SHA256 {
 			return errChanged
 		}
-		if shown.Verified = true; !utf8.ValidString(content) {
+		if shown.Verified = true; !utf8.ValidString(text.Prefix(string(head), maxText)) {
 			return errBinary
 		}
 	}
-	shown.Text, shown.Cut = content, len(content) < len(head)
+	whole := int64(len(head)) >= info.Size()
+	masked := f.masker.MaskStart(string(head), whole)
+	shown.Text, shown.Cut = text.Prefix(masked, maxText), !whole || len(masked) > maxText
 	return nil
 }
 

@@ -61,7 +61,7 @@ func newReport(h home.Home, name string, masker *secrets.Masker, limit int) (*Re
 	if err != nil {
 		return nil, err
 	}
-	page, root := buildPage("'none'"), newSubject(h.RunDir(name), "")
+	page, root := buildPage("'none'"), newSubject(folder{runDir: h.RunDir(name), masker: masker})
 	if err := root.refresh(); err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func newReport(h home.Home, name string, masker *secrets.Masker, limit int) (*Re
 	}
 	for tried := map[string]bool{}; len(w.queue) > 0 && len(tried) < maxReportChildren; w.queue = w.queue[1:] {
 		child := w.queue[0]
-		if !tried[child] && !w.addChild(root.runDir, child) {
+		if !tried[child] && !w.addChild(root.folder, child) {
 			w.children++
 		}
 		tried[child] = true // a record can name a child twice, or itself
@@ -98,8 +98,8 @@ func (w *reportWriter) add(key string, document any) bool {
 	return true
 }
 
-func (w *reportWriter) addChild(runDir, dir string) bool {
-	child, err := childSubject(runDir, dir)
+func (w *reportWriter) addChild(root folder, dir string) bool {
+	child, err := childSubject(root, dir)
 	if err == nil {
 		err = child.refresh()
 	}

@@ -79,4 +79,21 @@ func TestAReportDropsIDsBeforeItGivesUp(t *testing.T) {
 	}
 }
 
+func TestAReportShowsNoPartOfASecretThatItCuts(t *testing.T) {
+	secret := "sk-" + strings.Repeat("Zq9", 30)
+	for name, said := range map[string]string{
+		"at the limit":      strings.Repeat(".", maxText-40) + secret + strings.Repeat(".", 3*maxText),
+		"wherever it falls": strings.Repeat(secret+" ", 3*maxText/len(secret)),
+		"in an excerpt":     strings.Repeat(secret+strings.Repeat(".", 10), 6*maxText/len(secret)),
+	} {
+		f := newFixture(t)
+		f.begin("", said)
+		report, err := NewReport(f.home, f.Name, secrets.NewMasker(nil, []string{secret}))
+		f.check(err)
+		if html := string(report.HTML); strings.Contains(html, "Zq9Zq9") || !strings.Contains(html, secrets.Marker) {
+			t.Errorf("%s: the report has part of the secret, or no marker", name)
+		}
+	}
+}
+
 var noSecrets = secrets.NewMasker(nil, nil)

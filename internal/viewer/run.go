@@ -79,8 +79,8 @@ type subject struct {
 	items map[*record.Fanout]*itemLog
 }
 
-func newSubject(runDir, child string) *subject {
-	return &subject{folder: folder{runDir, child}, Follower: progress.Follow(runDir, child), items: map[*record.Fanout]*itemLog{}}
+func newSubject(f folder) *subject {
+	return &subject{folder: f, Follower: progress.Follow(f.runDir, f.child), items: map[*record.Fanout]*itemLog{}}
 }
 
 // refresh reads on, and refuses a record that has nothing to show.

@@ -39,7 +39,7 @@ type Server struct {
 
 // NewServer reads the run once, so that one which cannot be shown is an error here.
 func NewServer(h home.Home, name string) (*Server, error) {
-	s := &Server{home: h, name: name, token: rand.Text(), page: buildPage("'self'"), root: newSubject(h.RunDir(name), "")}
+	s := &Server{home: h, name: name, token: rand.Text(), page: buildPage("'self'"), root: newSubject(folder{runDir: h.RunDir(name)})}
 	return s, s.root.refresh()
 }
 
@@ -153,7 +153,7 @@ func (s *Server) subject(child string) (*subject, error) {
 	if child == "" {
 		return s.root, s.root.refresh()
 	}
-	found, err := childSubject(s.root.runDir, child)
+	found, err := childSubject(s.root.folder, child)
 	if err != nil {
 		return nil, err
 	}
@@ -166,9 +166,10 @@ func (s *Server) subject(child string) (*subject, error) {
 }
 
 // childSubject refuses a path that is not where a run keeps a child.
-func childSubject(runDir, child string) (*subject, error) {
+func childSubject(root folder, child string) (*subject, error) {
 	if !fs.ValidPath(child) || !strings.HasPrefix(child, "stages/") || path.Base(path.Dir(child)) != "subflows" {
 		return nil, failure.NotFound("run-missing", "%q is not the directory of a child run", child)
 	}
-	return newSubject(runDir, child), nil
+	root.child = child
+	return newSubject(root), nil
 }

@@ -12,6 +12,7 @@ import (
 	"bot/internal/inspect"
 	"bot/internal/readout"
 	"bot/internal/record"
+	"bot/internal/secrets"
 	"bot/internal/text"
 	"bot/providers"
 )
@@ -118,7 +119,7 @@ func (f folder) transcript(name string, from int) transcript {
 	source, err := f.open(name)
 	if err == nil {
 		defer source.Close()
-		err = page.read(source)
+		err = page.read(source, f.masker)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		page.Problem = problem(err)
@@ -126,14 +127,14 @@ func (f folder) transcript(name string, from int) transcript {
 	return page
 }
 
-func (t *transcript) read(session io.Reader) (err error) {
+func (t *transcript) read(session io.Reader, masker *secrets.Masker) (err error) {
 	size := 0
 	t.Next, err = inspect.ScanSession(session, t.From, func() bool { return len(t.Messages) == pageMessages || size >= pageBytes }, func(line []byte) bool {
 		var said providers.Message
 		if json.Unmarshal(line, &said) != nil {
 			return false
 		}
-		shown := t.message(&said)
+		shown := t.message(&said, masker)
 		for _, p := range shown.Parts {
 			size += len(p.Text)
 		}
@@ -143,12 +144,15 @@ func (t *transcript) read(session io.Reader) (err error) {
 	return err
 }
 
-func (t *transcript) message(said *providers.Message) message {
+func (t *transcript) message(said *providers.Message, masker *secrets.Masker) message {
 	shown := message{Role: said.Role, Tool: said.ToolName, Failed: said.IsError || said.ErrorMessage != "", Parts: []part{}}
 	for _, block := range append(said.Content, providers.Text(said.ErrorMessage)) {
 		content := cmp.Or(block.Text, block.Thinking, string(block.Arguments))
 		if block.Type == providers.BlockImage {
 			content = fmt.Sprintf("An image (%s, %s), not shown", block.MimeType, text.Size(int64(len(block.Data))))
+		}
+		if len(content) > maxText {
+			content = masker.Mask(content)
 		}
 		if content != "" {
 			t.excerpted = t.excerpted || len(content) > maxText
