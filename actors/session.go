@@ -24,7 +24,8 @@ type session struct {
 	member
 	*site
 	briefing *briefing
-	say      messages.Say // the last, which names the current attempt
+	say      messages.Say       // the last, which names the current attempt
+	said     *providers.Message // its text, in the history
 
 	models    []providers.Source // the one in use, then its fallbacks
 	backend   backend
@@ -85,7 +86,8 @@ func (s *session) Handle(message any) {
 	}
 	s.Forget(s.idle)
 	s.say, s.controls.Asking, s.decided = say, say.Asking, tools.Decision{}
-	s.add(providers.User(say.Text))
+	s.said = providers.User(say.Text)
+	s.add(s.said)
 	s.backend.request()
 }
 
@@ -168,7 +170,8 @@ func (s *session) report(ending messages.Ending) {
 	if cancelled, ok := s.Cancelled(); ok && ending.OK() {
 		ending = cancelled
 	}
-	done := messages.Done{Ending: ending, Capture: s.capture}
+	history := s.history.Messages()
+	done := messages.Done{Ending: ending, Capture: s.capture, Unanswered: len(history) > 0 && history[len(history)-1] == s.said}
 	if len(s.unwritten) == 0 {
 		s.Report(done)
 		return

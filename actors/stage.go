@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,8 +34,10 @@ type stage struct {
 	opened, held, warned, asking bool
 	failing                      bool
 	session                      *actor.PID
-	overflow                     *messages.Ending // found by the tmp watcher
-	output                       *record.Artifact // the current attempt's copy
+	overflow                     *messages.Ending  // found by the tmp watcher
+	finished                     *messages.Stopped // of an agent that has yet to answer the warning about $TMP
+	silenced                     *messages.Ending  // why it never will
+	output                       *record.Artifact  // the current attempt's copy
 	judged                       bool
 	decision                     messages.Decision
 }
@@ -150,17 +153,21 @@ func (s *stage) work() {
 }
 
 func (s *stage) sessionEnded(done messages.Done) {
-	// A held session ends only when cancelled, and so does whatever else is awaited.
-	held := s.held
 	s.session = nil
-	if !held {
+	switch {
+	case s.held: // it ends only when cancelled, and so does whatever else is awaited
+	case s.finished != nil && done.Unanswered && done.RunWide && done.Cause != record.Signalled:
+		// The run stopped spending, and only the warning about $TMP went unheard.
+		s.silenced = &done.Ending
+		s.next(func() { s.check(*s.finished) })(nil)
+	default:
 		s.fail(done)
 	}
 }
 
 func (s *stage) say(text string) {
 	if s.session == nil {
-		s.fail(messages.Done{Ending: messages.Broken(record.Fault, "the agent's session was lost")})
+		s.fail(messages.Done{Ending: *cmp.Or(s.silenced, new(messages.Broken(record.Fault, "the agent's session was lost")))})
 		return
 	}
 	s.held = false
@@ -173,7 +180,7 @@ func (s *stage) Handle(message any) {
 	if !ok || !s.Working() {
 		return
 	}
-	s.held = true
+	s.held, s.finished = true, nil
 	if s.asking || s.isChooser() {
 		s.next(func() { s.decide(stopped.Decision) })(nil)
 		return
@@ -191,7 +198,7 @@ func (s *stage) warnOrCheck(survey scratch.Survey, stopped messages.Stopped) {
 		s.check(stopped)
 		return
 	}
-	s.warned = true
+	s.warned, s.finished = true, new(stopped)
 	entries := make([]prompt.Entry, len(survey))
 	for i, entry := range survey {
 		entries[i] = prompt.Entry(entry)

@@ -68,6 +68,8 @@ type Done struct {
 	Tally    Tally             // a FANOUT's
 	Change   *record.Change    // of a run with a worktree of its own
 	Carried  Provenance        // of an item that was copied and not run
+	// Unanswered marks a session whose agent did nothing after the last Say.
+	Unanswered bool
 }
 
 // Tally counts a FANOUT's items. Finished takes in the carried ones, and Started does not.
