@@ -147,8 +147,9 @@ func newFamily(setup *Setup) *family {
 		f.declaredSlots = append(f.declaredSlots, tools.Slot{Name: slot.Env, Value: slot.Path})
 	}
 	inherited := envvar.Without(envvar.Overlay(f.Environ, f.Overrides), ownedVariables...)
-	f.environ = append(withSlots(inherited, f.declaredSlots), "BOT_RUN_ID="+f.Start.Run)
-	f.agentEnviron = envvar.Overlay(f.environ, unattended)
+	ours := withSlots([]string{"BOT_RUN_ID=" + f.Start.Run}, f.declaredSlots)
+	f.environ = envvar.Overlay(inherited, ours)
+	f.agentEnviron = envvar.Overlay(envvar.Overlay(inherited, unattended), ours) // a slot may be named visual
 	if path, err := exec.LookPath("bash"); err == nil {
 		// A bash that is not told $SHELL looks its user up at every start, perhaps over the network.
 		f.bashPath, f.agentEnviron = path, envvar.Overlay([]string{"SHELL=" + path}, f.agentEnviron)
