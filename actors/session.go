@@ -2,6 +2,7 @@ package actors
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"bot/internal/conversation"
@@ -31,6 +32,7 @@ type session struct {
 	backend   backend
 	history   conversation.Conversation
 	unwritten []*providers.Message // not yet in the transcript
+	exposed   atomic.Bool          // a secret has passed to or from the agent
 	requests  int                  // made so far
 	truncated int
 

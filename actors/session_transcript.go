@@ -1,6 +1,8 @@
 package actors
 
 import (
+	"sync/atomic"
+
 	"bot/internal/files"
 	"bot/internal/record"
 	"bot/internal/secrets"
@@ -22,12 +24,13 @@ func (s *session) turnEvent(used providers.Usage, stop providers.StopReason) *re
 
 // transcript is a session.jsonl. It is open only while being written.
 type transcript struct {
-	path   string
-	masker *secrets.Masker
+	path    string
+	masker  *secrets.Masker
+	exposed *atomic.Bool
 }
 
 func (s *session) transcript() transcript {
-	return transcript{s.path(s.say.At.RepeatDir() + "/" + record.SessionFile), s.Masker}
+	return transcript{s.path(s.say.At.RepeatDir() + "/" + record.SessionFile), s.Masker, &s.exposed}
 }
 
 func (t transcript) append(messages ...*providers.Message) error {
@@ -37,7 +40,9 @@ func (t transcript) append(messages ...*providers.Message) error {
 		if err != nil {
 			return err
 		}
-		if message.Role != providers.RoleToolResult { // the tools mask their own
+		// The tools mask what they read, and not what they repeat of a call.
+		if (message.Role != providers.RoleToolResult || t.exposed.Load()) && t.masker.Finds(string(line)) {
+			t.exposed.Store(true)
 			line = []byte(t.masker.Mask(string(line)))
 		}
 		if lines == nil {

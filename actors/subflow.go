@@ -73,12 +73,12 @@ func (b *subflowBatch) prepare() ([]subflowCall, error) {
 func (b *subflowBatch) slotDir(call int) string { return b.scratch.Subflows + "/" + strconv.Itoa(call) }
 
 func (b *subflowBatch) resolve(asked tools.SubflowCall, number int) (subflowCall, error) {
-	call := subflowCall{event: &record.SubflowCall{At: b.at, Call: number, Flow: asked.Flow, Depth: b.depth.Call(b.flow, nil).Number()}}
+	call := subflowCall{event: &record.SubflowCall{At: b.at, Call: number, Flow: b.Masker.Mask(asked.Flow), Depth: b.depth.Call(b.flow, nil).Number()}}
 	var err error
 	if asked.InputFile == "" {
 		call.request, call.event.Input.Text = request{bytes: []byte(asked.Input), ext: ".txt"}, new(b.Masker.Mask(asked.Input))
 	} else {
-		call.event.Input.Path = asked.InputFile
+		call.event.Input.Path = b.Masker.Mask(asked.InputFile)
 		call.request, err = b.readInput(asked.InputFile)
 	}
 	digest := files.Sum(call.request.bytes)
