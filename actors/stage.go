@@ -97,10 +97,10 @@ func (s *stage) prepare() {
 		if err := errors.Join(files.MkdirBelow(s.dir, checks), s.scratch.Create(s.job.inputs, len(s.subflows) > 0)); err != nil {
 			return nil, err
 		}
-		if s.sharedTmp == nil {
-			if err := s.scratch.Tmp.Create(); err != nil {
-				return nil, err
-			}
+		// A flow's $TMP is there already, unless an earlier stage removed it, or put
+		// a directory of its own in the handle's place.
+		if err := s.scratch.Tmp.Create(); err != nil && s.sharedTmp == nil {
+			return nil, err
 		}
 		return s.provideSkills(s.site, s.briefing)
 	}, func(loan *scratch.Loan, err error) {
