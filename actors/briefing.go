@@ -44,7 +44,11 @@ type briefingKey struct {
 // brief runs off the mailbox, as it may read the workspace.
 func (f *frame) brief(s *site) (*briefing, error) {
 	if s.node.Run == nil && s.options.LocalContext.Value != "ignore" {
-		local, err := confined(s, func() (workspace.Context, error) { return workspace.Read(s.pwd) })
+		read := workspace.Read
+		if s.options.LocalContext.Value == "announce" {
+			read = workspace.Announce
+		}
+		local, err := confined(s, func() (workspace.Context, error) { return read(s.pwd) })
 		for _, why := range local.Skipped {
 			f.SkippedSkills.Store(why, nil)
 		}

@@ -25,6 +25,9 @@ const (
 	maxSkills           = 1000
 )
 
+// documents are in order of preference; one alone counts.
+var documents = []string{"AGENTS.md", "CLAUDE.md"}
+
 // Context is a working directory's own instructions and skills.
 type Context struct {
 	Document, Body string // AGENTS.md, CLAUDE.md or none
@@ -42,17 +45,33 @@ func Read(dir string) (Context, error) {
 	if err := c.readDocument(dir); err != nil {
 		return Context{}, err
 	}
+	return c.withSkills(dir)
+}
+
+// Announce is Read without the document's body, which may then hold anything.
+func Announce(dir string) (Context, error) {
+	var c Context
+	for _, name := range documents {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
+			c.Document = name
+			break
+		}
+	}
+	return c.withSkills(dir)
+}
+
+func (c *Context) withSkills(dir string) (Context, error) {
 	for _, folder := range []string{"skills", ".claude/skills"} {
 		if err := c.readSkills(dir, folder); err != nil {
 			return Context{}, err
 		}
 	}
 	slices.SortFunc(c.Skills, func(a, b Skill) int { return strings.Compare(a.Name, b.Name) })
-	return c, nil
+	return *c, nil
 }
 
 func (c *Context) readDocument(dir string) error {
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+	for _, name := range documents {
 		data, err := files.Head(filepath.Join(dir, name), maxDocumentBytes+1)
 		if isAbsent(err) {
 			continue
