@@ -82,3 +82,17 @@ func TestOverflowTeachesTheWindowAndSparesTheLatestResult(t *testing.T) {
 		t.Errorf("latest %d, oldest %d, oldest as sent %d", len(now[8].Text()), len(now[2].Text()), len(sent[2].Text()))
 	}
 }
+
+func TestBlankSummaryLeavesAnExcerptOfTheWork(t *testing.T) {
+	const window = 16_000
+	c := New("", nil)
+	c.Add(providers.User("go"))
+	c.Add(providers.User("mend the title"))
+	for turn := range 20 {
+		work(&c, fmt.Sprint(turn), 3000, 1)
+	}
+	told := c.Summarize(c.Older(window), "\n").Text()
+	if !strings.Contains(told, "mend the title") || c.Crowded(window) {
+		t.Errorf("%d tokens, after %.200q", c.Tokens(), told)
+	}
+}

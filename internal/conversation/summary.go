@@ -15,6 +15,8 @@ type Older struct {
 	// Ask is the one message of the request for that summary.
 	Ask *providers.Message
 	end int
+	// excerpt stands in for a summary that comes back blank.
+	excerpt string
 }
 
 // Older gives what lies between the first message and the latest work, or nil if
@@ -40,7 +42,8 @@ func (c *Conversation) Older(window int) *Older {
 		return nil
 	}
 	// Half of the room, since an estimate can be short by as much.
-	return &Older{Ask: providers.User(prompt.Summarize(text.Excerpt(work.String(), c.room(window)/2*bytesPerToken))), end: end}
+	ask := providers.User(prompt.Summarize(text.Excerpt(work.String(), c.room(window)/2*bytesPerToken)))
+	return &Older{Ask: ask, end: end, excerpt: text.Excerpt(work.String(), c.room(window)/16*bytesPerToken)}
 }
 
 func quote(to *strings.Builder, message *providers.Message) {
@@ -60,7 +63,11 @@ func quote(to *strings.Builder, message *providers.Message) {
 
 // Summarize puts summary in the place of older, and returns the message that holds it.
 func (c *Conversation) Summarize(older *Older, summary string) *providers.Message {
-	message := providers.User(prompt.Summary(summary))
+	told := prompt.Summary(summary)
+	if strings.TrimSpace(summary) == "" { // as when thinking used up the whole reply
+		told = prompt.Unsummarized(older.excerpt)
+	}
+	message := providers.User(told)
 	c.replace(slices.Concat(c.messages[:1], []*providers.Message{message}, c.messages[older.end:]))
 	return message
 }

@@ -8,3 +8,6 @@ func Summarize(work string) string { return feedback("summarize", work) }
 
 // Summary hands that summary back to the agent.
 func Summary(summary string) string { return feedback("summary", summary) }
+
+// Unsummarized hands back an excerpt of the work, for want of a summary.
+func Unsummarized(excerpt string) string { return feedback("unsummarized", excerpt) }
