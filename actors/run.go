@@ -88,12 +88,17 @@ func (r *run) openRoot() {
 			r.begin()
 			return
 		}
-		r.step(func() error {
+		// Not as file work, which a signal would wait for: a pipe may have no reader.
+		r.Try(func(context.Context) error {
 			if err := os.WriteFile(r.IDFile, []byte(r.start.Run+"\n"), 0o666); err != nil { //nolint:gosec // the caller's own file, under their umask
 				return fmt.Errorf("the run's id cannot be written to --id-file: %w", err)
 			}
 			return nil
-		}, r.begin)
+		}, func(err error) {
+			if !r.endsOn(err) {
+				r.begin()
+			}
+		})
 	})
 }
 
