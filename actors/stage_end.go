@@ -39,7 +39,7 @@ func (s *stage) seal() {
 		}
 		if now.SHA256 != passed.SHA256 {
 			return fmt.Errorf("the output changed after it passed its checks: %w",
-				&files.DriftError{File: sealed.Path, Expected: passed.SHA256, Actual: now.SHA256})
+				&files.DriftError{File: sealed.Ref(s.dir).Path, Expected: passed.SHA256, Actual: now.SHA256})
 		}
 		return nil
 	}, s.next(func() {
