@@ -12,6 +12,7 @@ import (
 	"bot/internal/inspect"
 	"bot/internal/readout"
 	"bot/internal/record"
+	"bot/internal/text"
 )
 
 func init() { register("run", runEventsCommand) }
@@ -60,7 +61,7 @@ func streamEvents(out *bufio.Writer, run *inspect.Run) error {
 		if line.Number > 1 {
 			_ = out.WriteByte(',')
 		}
-		_, err := out.Write(bytes.TrimSpace(line.Raw))
+		_, err := out.Write(text.InertJSON(bytes.TrimSpace(line.Raw)))
 		return err
 	})
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 
 	"bot/internal/failure"
 	"bot/internal/jsonfile"
+	"bot/internal/text"
 )
 
 const schemaVersion = 1
@@ -75,7 +76,7 @@ func encodeLine(v any) ([]byte, error) {
 	if err != nil {
 		return nil, failure.Integrity("result-invalid", "encode the result: %w", err)
 	}
-	return line, nil
+	return text.InertJSON(line), nil
 }
 
 // The usual size of a page, and its bound.

@@ -32,6 +32,28 @@ func Inert(s string) string {
 	return out.String()
 }
 
+// InertJSON is Inert for one line of JSON, whose value it keeps. JSON itself
+// leaves DEL, the C1 controls and the bidirectional marks unescaped.
+func InertJSON(line []byte) []byte {
+	var out []byte
+	kept := 0
+	for i, b := range line {
+		if b < '\x7f' && b != '\r' {
+			continue
+		}
+		switch r, size := utf8.DecodeRune(line[i:]); {
+		case r == '\r': // white space between two tokens
+			out, kept = append(out, line[kept:i]...), i+size
+		case isActive(r):
+			out, kept = fmt.Appendf(append(out, line[kept:i]...), `\u%04x`, r), i+size
+		}
+	}
+	if kept == 0 {
+		return line
+	}
+	return append(out, line[kept:]...)
+}
+
 func isActive(r rune) bool {
 	if r <= unicode.MaxLatin1 {
 		return unicode.IsControl(r)
