@@ -11,6 +11,7 @@ import (
 	"bot/internal/failure"
 	"bot/internal/files"
 	"bot/internal/home"
+	"bot/internal/progress"
 	"bot/internal/record"
 	"bot/internal/scaffold"
 	"bot/internal/text"
@@ -64,6 +65,9 @@ func runDemo(cmd *cobra.Command, dir string, kept bool, offer string, next ...st
 	}
 	start.InitDefaultHelpFlag() // which also gathers the inherited options
 	start.SetContext(cmd.Context())
+	if mode, ok := start.Flags().Lookup("progress").Value.(*progress.Mode); ok && !kept {
+		*mode = progress.Unkept
+	}
 	err = start.RunE(start, []string{
 		dir + "/assembly/draft", "Draft the changelog.", "--in", dir + "/workspace", "--script", dir + "/script.json", "--home", dir + "/home",
 	})

@@ -12,6 +12,7 @@ import (
 
 	"bot/assembly"
 	"bot/internal/cli"
+	"bot/internal/inspect"
 	"bot/internal/launch"
 	"bot/internal/readout"
 	"bot/internal/record"
@@ -76,7 +77,7 @@ func spent(usage record.Usage) string {
 func (r report) sayWhatFailed(result launch.Result) {
 	if failed := result.Progress.Tolerated; failed > 0 && !r.run.Progress.Shows(os.Stderr) {
 		fmt.Fprintf(r.cmd.ErrOrStderr(), "bot: %s failed, which max-failed allows. To see why:\n  %s --state failed\n",
-			readout.Counted(failed, "item"), text.Inert(r.commandOn("items", result.Start.Run)))
+			readout.Counted(failed, "item"), text.Inert(inspect.Command(r.inv.home, "items", result.Start.Run)))
 	}
 }
 
@@ -110,20 +111,12 @@ func (r report) sayWhereWorkIs(result launch.Result) {
 	switch {
 	case w.Branch != "" && result.Ending.OK():
 		sayf(out, "bot: the work is on the branch %s. To bring it in:", w.Branch)
-		sayf(out, "  %s", r.commandOn("merge", result.Start.Run))
+		sayf(out, "  %s", inspect.Command(r.inv.home, "merge", result.Start.Run))
 	case w.Branch != "":
 		sayf(out, "bot: the work so far is on the branch %s", w.Branch)
 	case result.Ending.OK() && w.KeptCount == 0 && w.Ignored == "":
 		sayf(out, "bot: nothing changed in the worktree")
 	}
-}
-
-func (r report) commandOn(verb, run string) string {
-	command := "bot run " + verb + " " + text.ShellWord(run)
-	if r.cmd.Flags().Changed("home") {
-		command += " --home " + text.ShellWord(r.inv.home.Dir)
-	}
-	return command
 }
 
 // resumeHint says how much of an unsuccessful run is finished, and how to go on.
@@ -141,7 +134,7 @@ func (r report) resumeHint(result launch.Result) string {
 }
 
 func (r report) resumeCommand(result launch.Result) string {
-	command := r.commandOn("resume", result.Start.Run)
+	command := inspect.Command(r.inv.home, "resume", result.Start.Run)
 	if script := r.run.Script; script != "" {
 		if !filepath.IsAbs(script) {
 			script = filepath.Join(r.inv.CallerDir, script)

@@ -12,6 +12,7 @@ import (
 
 	"bot/internal/cli"
 	"bot/internal/failure"
+	"bot/internal/inspect"
 	"bot/internal/progress"
 	"bot/internal/record"
 )
@@ -56,7 +57,7 @@ Stopping the watch leaves the run going. A run that died without an ending exits
 		case err != nil:
 			return err
 		case !tally.Complete():
-			return failure.New(failure.StateNotReached, "crashed", "run %s stopped without an ending; `bot run resume %[1]s` continues it", name)
+			return failure.New(failure.StateNotReached, "crashed", "run %s stopped without an ending; `%s` continues it", name, inspect.ResumeCommand(h, name))
 		}
 		return printWatched(cmd, name, tally.End)
 	}

@@ -11,7 +11,6 @@ import (
 	"bot/internal/failure"
 	"bot/internal/home"
 	"bot/internal/record"
-	"bot/internal/text"
 )
 
 // Run is the record of a run, or of a child run beneath it, as read at one moment.
@@ -92,15 +91,6 @@ func (r *Run) Title() string {
 		return "the run " + r.Name
 	}
 	return "the child " + r.Child + " of " + r.Name
-}
-
-// Command is the command line that gives another reading of this run.
-func Command(verb, run, child string, args ...string) string {
-	words := append([]string{"bot run", verb, text.ShellWord(run)}, args...)
-	if child != "" {
-		words = append(words, "--child", text.ShellWord(child))
-	}
-	return strings.Join(words, " ")
 }
 
 // Elapsed is the milliseconds between two times of a record, or nil if either

@@ -40,9 +40,9 @@ func (r *Run) OpenSession(name string, repeat int) (*os.File, *record.Stage, err
 	case err != nil:
 		return nil, nil, err
 	case stage.Carried != nil:
-		return nil, nil, failure.NotFound("session-missing", "the stage %s was carried over; its session is in the run %s", name, stage.Carried.From)
+		return nil, nil, failure.NotFound("session-missing", "the stage %s was carried over from the run %s, and has no session in this one", name, stage.Carried.From)
 	case stage.Attempts[0].Start.Session == "":
-		return nil, nil, failure.NotFound("session-missing", "the stage %s runs a program and has no session; `%s` shows what it printed", name, Command("check", r.Name, r.Child, "run"))
+		return nil, nil, failure.NotFound("session-missing", "the stage %s runs a program and has no session; `%s` shows what it printed", name, r.command("check", "run"))
 	}
 	file, err := record.OpenBeneath(r.Dir(), r.path(stage.Attempts[0].Start.Session))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -41,6 +41,9 @@ type Overview struct {
 	Directory     string       `json:"directory"`
 	Scratch       []string     `json:"scratch"`
 	Ignored       string       `json:"ignored,omitempty"` // holds what git ignored in its worktrees
+
+	ItemsCommand  string `json:"-"`
+	ResumeCommand string `json:"-"`
 }
 
 // Ending is an outcome, or nulls if there is none yet.
@@ -91,6 +94,7 @@ func (r *Run) Overview() *Overview {
 		Run: r.Name, Child: Optional(r.Child), State: r.State(), Directory: filepath.Join(r.Dir(), r.Child),
 		Tokens: usage.Total, TokensStatus: TokensStatus(partial), Cost: usage.CostUSD,
 		Stages: r.stageRows(), Fanouts: r.fanoutRows(), Scratch: []string{},
+		ItemsCommand: r.command("items"), ResumeCommand: ResumeCommand(r.home, r.Name),
 	}
 	if start := r.Start; start != nil {
 		o.Assembly, o.AssemblyHash, o.Flow = Optional(start.Assembly), Optional(start.AssemblyHash), Optional(start.Flow)

@@ -3,8 +3,11 @@ package progress
 import (
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
+	"bot/internal/home"
+	"bot/internal/inspect"
 	"bot/internal/record"
 )
 
@@ -29,11 +32,15 @@ func Show(mode Mode, out *os.File, dir string) *Display {
 	if style == nil {
 		return nil
 	}
-	return show(style, out, dir)
+	feed := newFeed(dir)
+	if mode != Unkept {
+		feed.root.viewCommand = inspect.Command(home.Home{Dir: filepath.Dir(filepath.Dir(dir))}, "view", filepath.Base(dir))
+	}
+	return show(style, out, feed)
 }
 
-func show(style style, out io.Writer, dir string) *Display {
-	d := &Display{feed: newFeed(dir), style: style, stop: make(chan struct{}), gone: make(chan struct{})}
+func show(style style, out io.Writer, feed *feed) *Display {
+	d := &Display{feed: feed, style: style, stop: make(chan struct{}), gone: make(chan struct{})}
 	frames := make(chan string)
 	idle := make(chan struct{}, 1)
 	idle <- struct{}{}

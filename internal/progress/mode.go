@@ -20,13 +20,14 @@ const (
 	Auto  Mode = iota // redraw on a terminal, and say nothing elsewhere
 	Plain             // a line now and then, wherever they go
 	Off
+	Unkept // Auto for a run that is deleted as it ends, whose summary offers no command
 )
 
-// Modes spells the modes, in order.
+// Modes spells the modes that can be typed, in order.
 func Modes() []string { return []string{"auto", "plain", "off"} }
 
 func (m *Mode) Type() string   { return "mode" }
-func (m *Mode) String() string { return Modes()[*m] }
+func (m *Mode) String() string { return append(Modes(), "auto")[*m] }
 
 func (m *Mode) Set(typed string) error {
 	i := slices.Index(Modes(), typed)
@@ -49,7 +50,7 @@ func (m Mode) Shows(out *os.File) bool { return m.styleFor(out) != nil }
 // styleFor is nil if nothing should be shown on out.
 func (m Mode) styleFor(out *os.File) style {
 	switch {
-	case m == Off, m == Auto && !term.IsTerminal(descriptor(out)):
+	case m == Off, m != Plain && !term.IsTerminal(descriptor(out)):
 		return nil
 	case m == Plain, os.Getenv("TERM") == "dumb":
 		return new(plain)

@@ -251,6 +251,7 @@ func TestAChangeOfCourseIsTold(t *testing.T) {
 
 func TestTheSummaryOfADeadRun(t *testing.T) {
 	tally := midway().tally()
+	tally.viewCommand = "bot run view the-run"
 	want := `Stopped without an ending after 24s, 3,584 tokens, $3.50
   02-each had 3 of 10 items done
   2 refused: <item> is \x1b[2Jempty
@@ -269,7 +270,7 @@ func TestAStalledTerminalHoldsNothing(t *testing.T) {
 		unread, out := io.Pipe()
 		defer func() { _ = unread.Close() }()
 		s := midway()
-		d := show(screen(80, 24, true, true), out, s.dir)
+		d := show(screen(80, 24, true, true), out, newFeed(s.dir))
 		for _, entry := range s.entries {
 			d.Observer()([]record.Entry{entry})
 			time.Sleep(frameInterval)

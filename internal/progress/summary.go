@@ -39,7 +39,10 @@ func summary(t *Tally, separator string) (lines []line) {
 		}
 		lines = append(lines, reasons(fanout)...)
 	}
-	return append(lines, line{say(quiet, "See it all: bot run view %s", text.ShellWord(t.Start.Run))})
+	if t.viewCommand != "" {
+		lines = append(lines, line{say(quiet, "See it all: %s", t.viewCommand)})
+	}
+	return lines
 }
 
 func reasons(fanout *record.Fanout) (lines []line) {

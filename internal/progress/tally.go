@@ -12,6 +12,7 @@ import (
 // Tally is one record so far, and the records beneath it that it has yet to sum.
 type Tally struct {
 	record.Fold
+	viewCommand string // what the summary offers next, if anything
 
 	waiting  map[string]string // stages with a provider_retry and no call since, and its reason
 	children map[string]*Tally // by directory, relative to this record's

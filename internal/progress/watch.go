@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"bot/internal/home"
+	"bot/internal/inspect"
 	"bot/internal/record"
 )
 
@@ -26,7 +27,7 @@ func Watch(ctx context.Context, h home.Home, name string, mode Mode, out *os.Fil
 		style = new(plain)
 	}
 	w := &watcher{home: h, name: name, follower: Follow(h.RunDir(name), "")}
-	w.follower.Visit = w.hear
+	w.follower.Visit, w.follower.viewCommand = w.hear, inspect.Command(h, "view", name)
 	for tally := &w.follower.Tally; ; {
 		over, err := w.poll()
 		if err == nil {

@@ -40,10 +40,10 @@ func Overview(w io.Writer, o *inspect.Overview) {
 		subflows(calls).Print(w)
 	}
 	if items > maxItemRows {
-		fmt.Fprintf(w, "\n`%s` lists the %s.\n", text.Inert(inspect.Command("items", o.Run, inspect.Value(o.Child))), Counted(items, "item"))
+		fmt.Fprintf(w, "\n`%s` lists the %s.\n", text.Inert(o.ItemsCommand), Counted(items, "item"))
 	}
 	if o.State == inspect.Crashed {
-		fmt.Fprintf(w, "\nThe run's process is gone. `%s` continues it.\n", text.Inert(inspect.Command("resume", o.Run, "")))
+		fmt.Fprintf(w, "\nThe run's process is gone. `%s` continues it.\n", text.Inert(o.ResumeCommand))
 	}
 }
 
