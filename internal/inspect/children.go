@@ -8,23 +8,24 @@ import (
 	"bot/internal/record"
 )
 
-// hasRun reports whether an item has a run directory.
-func hasRun(item *record.Item) bool {
-	return item.State != record.ItemPending && item.State != record.ItemSkipped
-}
-
-// children yields the directory of each child that a record names, and its
-// item if it is a FANOUT's.
-func children(fold *record.Fold) iter.Seq2[string, *record.Item] {
+// children yields the directory of each child that has begun, and its item if it
+// is a FANOUT's. The fold is of the record in runDir, or in its child.
+func children(runDir, child string, fold *record.Fold) iter.Seq2[string, *record.Item] {
 	return func(yield func(string, *record.Item) bool) {
 		for _, call := range fold.Calls {
 			if call.Child != "" && !yield(call.Child, nil) {
 				return
 			}
 		}
+		unrecorded, _ := fold.UnrecordedCalls(runDir, child) // what cannot be listed cannot be read
+		for _, call := range unrecorded {
+			if !yield(call.Dir(), nil) {
+				return
+			}
+		}
 		for _, fanout := range fold.Fanouts {
 			for i := range fanout.Items {
-				if item := &fanout.Items[i]; hasRun(item) && !yield(fanout.Dir(item), item) {
+				if item := &fanout.Items[i]; item.HasRun() && !yield(fanout.Dir(item), item) {
 					return
 				}
 			}
@@ -32,12 +33,12 @@ func children(fold *record.Fold) iter.Seq2[string, *record.Item] {
 	}
 }
 
-// findChild takes the first step of the way to a child: a directory that r's
-// record names, or an item's id. rest is the way on from there.
+// findChild takes the first step of the way to a child: the directory of one of
+// r's children, or an item's id. rest is the way on from there.
 func (r *Run) findChild(way string) (dir, rest string, err error) {
 	id, afterID, _ := strings.Cut(way, "/")
 	var byID []string
-	for dir, item := range children(r.Fold) {
+	for dir, item := range children(r.Dir(), r.Child, r.Fold) {
 		if rest, ok := strings.CutPrefix(way, dir); ok && (rest == "" || rest[0] == '/') {
 			return dir, strings.TrimPrefix(rest, "/"), nil
 		}
@@ -57,7 +58,7 @@ func (r *Run) findChild(way string) (dir, rest string, err error) {
 
 // ChildNames lists a word for each child that --child takes.
 func (r *Run) ChildNames() (names []string) {
-	for name, item := range children(r.Fold) {
+	for name, item := range children(r.Dir(), r.Child, r.Fold) {
 		if item != nil {
 			name = item.Item
 		}

@@ -165,7 +165,7 @@ func (r *Run) itemRow(fanout *record.Fanout, item *record.Item) ItemRow {
 	case item.StartedAt != "" && item.Cause != "":
 		row.Duration = new(item.Duration)
 	}
-	if hasRun(item) {
+	if item.HasRun() {
 		row.Child = new(fanout.Dir(item))
 	}
 	return row

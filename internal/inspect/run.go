@@ -59,14 +59,8 @@ func (r *Run) load(dir string) (*Run, error) {
 // Dir is the root run's directory.
 func (r *Run) Dir() string { return r.home.RunDir(r.Name) }
 
-// path makes a path from r's record relative to the root's directory. It cleans
-// nothing, so that OpenBeneath sees whatever is wrong with it.
-func (r *Run) path(rel string) string {
-	if r.Child == "" {
-		return rel
-	}
-	return r.Child + "/" + rel
-}
+// path makes a path from r's record relative to the root's directory.
+func (r *Run) path(rel string) string { return record.Within(r.Child, rel) }
 
 // open opens a file that r's record names.
 func (r *Run) open(what, rel string) (*os.File, error) {

@@ -83,6 +83,7 @@ type SubflowRow struct {
 	Flow    string  `json:"flow"`
 	Item    *string `json:"item"`
 	Started bool    `json:"started"`
+	Unended bool    `json:"-"` // it is running, or was when the run died
 	Ending
 	Child *string `json:"child"`
 }
@@ -207,6 +208,7 @@ func (r *Run) subflowRows() (rows []SubflowRow, omitted int) {
 			Ending: Ending{call.Exit, Optional(call.Cause), Optional(call.Reason)},
 		})
 	}
+	rows = append(rows, r.unrecordedRows()...)
 	room := maxItemRows
 	for _, fanout := range r.Fanouts {
 		shown := min(len(fanout.Items), room)
@@ -215,9 +217,26 @@ func (r *Run) subflowRows() (rows []SubflowRow, omitted int) {
 			item := r.itemRow(fanout, &fanout.Items[i])
 			rows = append(rows, SubflowRow{
 				Place: placeOf(fanout.Start.At), Call: item.Call, Flow: fanout.Start.Subflow, Item: &item.Item,
-				Started: item.Child != nil, Ending: item.Ending, Child: item.Child,
+				Started: item.Child != nil, Unended: fanout.Items[i].State == record.ItemRunning, Ending: item.Ending, Child: item.Child,
 			})
 		}
 	}
 	return rows, omitted
+}
+
+// unrecordedRows asks the calls that r's record lacks for their own word.
+func (r *Run) unrecordedRows() (rows []SubflowRow) {
+	calls, _ := r.UnrecordedCalls(r.Dir(), r.Child) // what cannot be listed cannot be read
+	for _, call := range calls {
+		child, _ := r.load(call.Dir())
+		if child.Start == nil {
+			continue
+		}
+		row := SubflowRow{Place: placeOf(call.At), Call: call.Call, Flow: child.Start.Flow, Started: true, Unended: child.End == nil, Child: new(call.Dir())}
+		if child.End != nil {
+			row.Ending = endingOf(child.End.Outcome)
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }

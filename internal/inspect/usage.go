@@ -46,7 +46,7 @@ func FamilyUsage(runDir, child string, fold *record.Fold) (total record.Usage, p
 		total, partial = fold.Own, fold.Unsettled()
 	}
 	seen := map[string]bool{}
-	for dir := range unsummedChildren(fold) {
+	for dir := range unsummedChildren(runDir, child, fold) {
 		if seen[dir] || !strings.HasPrefix(dir, "stages/") || !fs.ValidPath(dir) {
 			partial = true
 			continue
@@ -69,9 +69,9 @@ func TokensStatus(partial bool) string {
 
 // unsummedChildren yields the children whose tokens an unfinished record, or
 // another runtime's, does not hold.
-func unsummedChildren(fold *record.Fold) iter.Seq[string] {
+func unsummedChildren(runDir, child string, fold *record.Fold) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for dir, item := range children(fold) {
+		for dir, item := range children(runDir, child, fold) {
 			if (item == nil || fold.Start.Seq == 0 && item.CarriedFrom == "") && !yield(dir) {
 				return
 			}

@@ -109,30 +109,9 @@ func (f *Follower) unsummed() (dirs []string) {
 			}
 		}
 	}
-	for _, stage := range f.Stages {
-		if stage.End == nil && len(stage.Attempts) > 0 {
-			dirs = append(dirs, f.unrecordedCalls(stage.Attempts[len(stage.Attempts)-1].Start)...)
-		}
+	calls, _ := f.UnrecordedCalls(f.runDir, f.dir) // what cannot be listed adds nothing
+	for _, call := range calls {
+		dirs = append(dirs, call.Dir())
 	}
 	return slices.DeleteFunc(dirs, func(dir string) bool { return !fs.ValidPath(dir) })
-}
-
-// unrecordedCalls looks on disk, since an agent's call is recorded as it ends.
-func (f *Follower) unrecordedCalls(start *record.StageStart) (dirs []string) {
-	if start.Slots == nil || start.Slots.Subflows == "" {
-		return nil
-	}
-	recorded := map[string]bool{}
-	for _, call := range f.Calls {
-		recorded[call.Child] = true
-	}
-	parent := CallsDir(start.At)
-	entries, _ := record.ListBeneath(f.runDir, path.Join(f.dir, parent)) // absent until the first call
-	for _, entry := range entries {
-		dir := parent + "/" + entry.Name()
-		if _, ok := callIn(dir, parent); ok && !recorded[dir] {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
 }

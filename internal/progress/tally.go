@@ -98,7 +98,7 @@ func (t *Tally) limited() bool {
 
 // Limited lists, in no order, a FANOUT's running items that wait on a provider.
 func (t *Tally) Limited(fanout *record.Fanout) (items []*record.Item) {
-	parent := CallsDir(fanout.Start.At)
+	parent := fanout.Start.CallsDir()
 	for dir, child := range t.children {
 		if call, ok := callIn(dir, parent); ok && call <= len(fanout.Items) && child.limited() {
 			items = append(items, &fanout.Items[call-1])
@@ -110,7 +110,7 @@ func (t *Tally) Limited(fanout *record.Fanout) (items []*record.Item) {
 // OpenCalls gives the children of an attempt that have begun and have
 // no subflow_call yet, by their numbers.
 func (t *Tally) OpenCalls(at record.At) map[int]*Tally {
-	calls, parent := map[int]*Tally{}, CallsDir(at)
+	calls, parent := map[int]*Tally{}, at.CallsDir()
 	for dir, child := range t.children {
 		if call, ok := callIn(dir, parent); ok && child.Start != nil {
 			calls[call] = child
@@ -118,9 +118,6 @@ func (t *Tally) OpenCalls(at record.At) map[int]*Tally {
 	}
 	return calls
 }
-
-// CallsDir holds the directories of an attempt's children, named by their calls.
-func CallsDir(at record.At) string { return strings.TrimSuffix(at.ChildDir(1), "/1") }
 
 // callIn gives the number of the call whose directory is dir, if parent holds it.
 func callIn(dir, parent string) (call int, ok bool) {

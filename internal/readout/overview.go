@@ -37,7 +37,7 @@ func Overview(w io.Writer, o *inspect.Overview) {
 	}
 	if len(calls) > 0 {
 		fmt.Fprintln(w)
-		subflows(calls).Print(w)
+		subflows(calls, o.State).Print(w)
 	}
 	if items > maxItemRows {
 		fmt.Fprintf(w, "\n`%s` lists the %s.\n", text.Inert(o.ItemsCommand), Counted(items, "item"))
@@ -136,12 +136,17 @@ func tally(f inspect.FanoutRow) string {
 	return joined(": ", Counted(f.Items, "item"), strings.Join(parts, ", "))
 }
 
-func subflows(calls []inspect.SubflowRow) *Table {
+func subflows(calls []inspect.SubflowRow, state inspect.State) *Table {
 	table := NewTable("CALLER", "CALL>", "SUBFLOW", "ITEM", "RESULT", "CHILD")
 	for _, call := range calls {
 		outcome := string(inspect.Value(call.Cause))
-		if !call.Started {
+		switch {
+		case !call.Started:
 			outcome = "not started"
+		case call.Unended && state == inspect.Running:
+			outcome = "running"
+		case call.Unended:
+			outcome = "interrupted"
 		}
 		table.Row(stageName(call.Place), strconv.Itoa(call.Call), call.Flow, inspect.Value(call.Item), outcome, inspect.Value(call.Child))
 	}

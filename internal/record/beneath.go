@@ -21,6 +21,15 @@ var ErrUnsafePath = errors.New("is not a regular file inside the run's directory
 // in runDir. A missing file gives an error that is fs.ErrNotExist.
 func OpenBeneath(runDir, rel string) (*os.File, error) { return openKind(runDir, rel, unix.S_IFREG) }
 
+// Within makes a path from a child's record relative to the root run. It cleans
+// nothing, so that OpenBeneath sees whatever is wrong with it.
+func Within(child, rel string) string {
+	if child == "" {
+		return rel
+	}
+	return child + "/" + rel
+}
+
 // ListBeneath lists a directory of a run, in no order, with the care of OpenBeneath.
 func ListBeneath(runDir, rel string) ([]fs.DirEntry, error) {
 	dir, err := openKind(runDir, rel, unix.S_IFDIR)

@@ -55,7 +55,11 @@ func Load(runDir, child string) (*Fold, error) {
 		return fold, err
 	}
 	defer file.Close()
-	return fold, fold.Consume(NewReader(file), nil)
+	err = fold.Consume(NewReader(file), nil)
+	if bad, ok := errors.AsType[*InvalidError](err); ok && child != "" { // `run record` shows only the root's
+		err = failure.Integrity(failure.From(err).Cause, "in the child %s, %w; read its %s as stored", child, bad, FileName).WithDetails(bad)
+	}
+	return fold, err
 }
 
 // Consume adds every whole line that r has now, and passes each to visit, which

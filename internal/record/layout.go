@@ -23,7 +23,10 @@ func (a At) RepeatDir() string {
 // AttemptDir holds one attempt's output and captures.
 func (a At) AttemptDir() string { return a.RepeatDir() + "/" + strconv.Itoa(a.Retry) }
 
+// CallsDir holds the directories of an attempt's children, named by their calls.
+func (a At) CallsDir() string { return a.AttemptDir() + "/" + ChildrenDir }
+
 // ChildDir is the run directory of a subflow call or FANOUT item.
 func (a At) ChildDir(call int) string {
-	return a.AttemptDir() + "/" + ChildrenDir + "/" + strconv.Itoa(call)
+	return a.CallsDir() + "/" + strconv.Itoa(call)
 }

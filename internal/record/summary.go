@@ -109,6 +109,9 @@ type Item struct {
 	reported bool // its subflow_call was seen
 }
 
+// HasRun reports whether the item has a run directory.
+func (i *Item) HasRun() bool { return i.State != ItemPending && i.State != ItemSkipped }
+
 // Dir is the run directory of one of f's items, relative to the record's.
 func (f *Fanout) Dir(item *Item) string { return f.Start.ChildDir(item.Call) }
 

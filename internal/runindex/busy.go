@@ -4,8 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 
 	"bot/internal/home"
 	"bot/internal/record"
@@ -65,6 +65,9 @@ func (d directory) is(other string) bool {
 // and likewise at each child that is under way.
 func (d directory) usedBy(runDir, child string) bool {
 	fold, err := record.Load(runDir, child)
+	if child != "" && errors.Is(err, fs.ErrNotExist) {
+		return false // it has no record yet, so it works nowhere yet
+	}
 	if err != nil || fold.Start == nil || fold.Start.Workdir == "" {
 		return true
 	}
@@ -74,7 +77,6 @@ func (d directory) usedBy(runDir, child string) bool {
 	if d.is(fold.Start.Workdir) {
 		return true
 	}
-	underway := map[string]bool{}
 	for _, stage := range fold.Stages {
 		if stage.End != nil || stage.Carried != nil {
 			continue
@@ -83,48 +85,28 @@ func (d directory) usedBy(runDir, child string) bool {
 		if d.is(filepath.Join(fold.Start.Workdir, start.Workdir.Resolved)) || start.Slots != nil && d.is(start.Slots.PWD) {
 			return true
 		}
-		calls := start.AttemptDir() + "/subflows" // the record names a call only once it has ended
-		entries, err := record.ListBeneath(runDir, within(child, calls))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return true
-		}
-		for _, entry := range entries {
-			underway[calls+"/"+entry.Name()] = true
-		}
 	}
-	return d.usedByAny(runDir, child, withRunningItems(underway, fold))
+	dirs, err := underWay(fold, runDir, child)
+	return err != nil || slices.ContainsFunc(dirs, func(dir string) bool { return d.usedBy(runDir, record.Within(child, dir)) })
 }
 
-func withRunningItems(dirs map[string]bool, fold *record.Fold) map[string]bool {
+// underWay names the children that may be at work: those with no recorded ending.
+func underWay(fold *record.Fold, runDir, child string) (dirs []string, err error) {
+	calls, err := fold.UnrecordedCalls(runDir, child)
+	for _, call := range calls {
+		dirs = append(dirs, call.Dir())
+	}
+	for _, call := range fold.Calls {
+		if call.Child != "" && call.Exit == nil {
+			dirs = append(dirs, call.Child)
+		}
+	}
 	for _, fanout := range fold.Fanouts {
 		for i := range fanout.Items {
 			if item := &fanout.Items[i]; item.State == record.ItemRunning {
-				dirs[fanout.Dir(item)] = true
+				dirs = append(dirs, fanout.Dir(item))
 			}
 		}
 	}
-	return dirs
-}
-
-func (d directory) usedByAny(runDir, parent string, dirs map[string]bool) bool {
-	for dir := range dirs {
-		// A child that has no record yet works nowhere yet.
-		file, err := record.Open(runDir, within(parent, dir))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		file.Close()
-		if d.usedBy(runDir, within(parent, dir)) {
-			return true
-		}
-	}
-	return false
-}
-
-// within joins without cleaning, so that a path that climbs out is refused.
-func within(parent, dir string) string {
-	if parent == "" || !fs.ValidPath(dir) {
-		return dir
-	}
-	return path.Join(parent, dir)
+	return dirs, err
 }

@@ -34,12 +34,8 @@ type file struct {
 	Problem  string `json:"problem,omitempty"`
 }
 
-// open joins without cleaning, so that a ".." in a record is refused.
 func (f folder) open(name string) (*os.File, error) {
-	if f.child != "" {
-		name = f.child + "/" + name
-	}
-	return record.OpenBeneath(f.runDir, name)
+	return record.OpenBeneath(f.runDir, record.Within(f.child, name))
 }
 
 // names lists a directory. One that cannot be read has none.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"bot/internal/inspect"
-	"bot/internal/progress"
 	"bot/internal/record"
 	"bot/internal/text"
 )
@@ -81,7 +80,7 @@ func (s *subject) itemLog(fanout *record.Fanout) *itemLog {
 func (s *subject) fanoutDocument(fanout *record.Fanout, run *runDocument, since int) fanoutDocument {
 	start, log := fanout.Start, s.itemLog(fanout)
 	d := fanoutDocument{
-		Stage: start.Stage, Subflow: start.Subflow, Dir: progress.CallsDir(start.At), Width: start.Width,
+		Stage: start.Stage, Subflow: start.Subflow, Dir: start.CallsDir(), Width: start.Width,
 		Total: len(fanout.Items), Carried: fanout.Carried, Start: millis(start.TS),
 	}
 	if fanout.Done != nil {

@@ -177,7 +177,7 @@ func childrenOf(s *subject, run *runDocument) []string {
 				examples = append(examples, fanout.Dir(item))
 			case item.State == record.ItemFailed:
 				failed = append(failed, fanout.Dir(item))
-			case item.State != record.ItemPending && item.State != record.ItemSkipped:
+			case item.HasRun():
 				rest = append(rest, fanout.Dir(item))
 			}
 		}

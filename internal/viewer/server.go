@@ -20,6 +20,7 @@ import (
 
 	"bot/internal/failure"
 	"bot/internal/home"
+	"bot/internal/record"
 )
 
 // keptChildren is how many children's records stay folded between requests.
@@ -167,7 +168,7 @@ func (s *Server) subject(child string) (*subject, error) {
 
 // childSubject refuses a path that is not where a run keeps a child.
 func childSubject(root folder, child string) (*subject, error) {
-	if !fs.ValidPath(child) || !strings.HasPrefix(child, "stages/") || path.Base(path.Dir(child)) != "subflows" {
+	if !fs.ValidPath(child) || !strings.HasPrefix(child, "stages/") || path.Base(path.Dir(child)) != record.ChildrenDir {
 		return nil, failure.NotFound("run-missing", "%q is not the directory of a child run", child)
 	}
 	root.child = child
