@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"bot/internal/cli"
-	"bot/internal/failure"
 	"bot/internal/scaffold"
 	"bot/internal/text"
 )
@@ -26,9 +25,6 @@ script that plays the model's turns, so the first run needs no key.`,
 		Args:              cli.Args(1, 1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "" {
-				return failure.Request("value-empty", "the name is empty; name the folder to make")
-			}
 			dir, err := filepath.Abs(args[0])
 			if err == nil {
 				err = scaffold.Starter(dir)

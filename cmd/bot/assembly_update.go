@@ -35,7 +35,7 @@ failure the old copy stands. An assembly with a live run is not updated.`,
 		Example: "  bot assembly update review\n  bot assembly update --json",
 		Args:    cli.Args(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			outcomes, err := updateAssemblies(cmd, args)
+			outcomes, err := updateAssemblies(cmd, optionalArg(args, 0))
 			if err != nil {
 				return err
 			}
@@ -56,13 +56,7 @@ failure the old copy stands. An assembly with a live run is not updated.`,
 }
 
 // updateAssemblies fails for a named assembly. With no name, a failure is one outcome among the rest.
-func updateAssemblies(cmd *cobra.Command, args []string) (outcomes []updateOutcome, err error) {
-	name := ""
-	if len(args) > 0 {
-		if name = args[0]; name == "" {
-			return nil, failure.Request("value-empty", "the name is empty; give one from `bot assembly list`, or none to update all")
-		}
-	}
+func updateAssemblies(cmd *cobra.Command, name string) (outcomes []updateOutcome, err error) {
 	m, err := managerOf(cmd)
 	if err != nil {
 		return nil, err

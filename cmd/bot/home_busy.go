@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"bot/internal/cli"
-	"bot/internal/failure"
 	"bot/internal/runindex"
 )
 
@@ -26,13 +25,8 @@ What cannot be ruled out counts as busy.`,
 		Args: cli.Args(1, 1),
 	}
 	quiet := cmd.Flags().Bool("quiet", false, "print nothing; exit 0 if busy and 1 if idle")
+	cli.Exclude(cmd, "quiet", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch {
-		case *quiet && cli.JSON(cmd):
-			return failure.Request("option-conflict", "--quiet prints nothing and --json a document; keep one")
-		case args[0] == "":
-			return failure.Request("value-empty", "the directory's name is empty; write . for the current one")
-		}
 		h, err := cli.Home(cmd)
 		if err != nil {
 			return err

@@ -28,13 +28,14 @@ func modelListCommand() *cobra.Command {
 		Short: "Show the models that an intelligence can name",
 		Long: "Shows bot's catalogue under your models.json, with prices in US dollars per million tokens.\n" +
 			"Only --live reads a credential or uses the network.",
-		Example: "  bot model list anthropic\n  bot model list openai --live",
-		Args:    cli.Args(0, 1),
+		Example:           "  bot model list anthropic\n  bot model list openai --live",
+		Args:              cli.Args(0, 1),
+		ValidArgsFunction: completeProvider,
 	}
 	live := cmd.Flags().Bool("live", false, "also ask the provider, or each one that has a credential, what it serves")
 	paging := cli.OffsetFlags(cmd, cli.DefaultLimit)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		provider := strings.Join(args, "")
+		provider := optionalArg(args, 0)
 		all, err := listModels(cmd, provider, *live)
 		if err != nil {
 			return err
@@ -51,11 +52,13 @@ func modelListCommand() *cobra.Command {
 func listModels(cmd *cobra.Command, provider string, live bool) (all []connect.Entry, err error) {
 	resolver := connect.New(connect.Config{Environ: os.Environ(), UserAgent: "bot/" + build.Current().Version})
 	defer resolver.Close()
-	if live {
+	all, err = resolver.List(provider)
+	if errors.As(err, new(*connect.Error)) {
+		return nil, failure.Request("provider-unknown", "%w", err)
+	}
+	if err == nil && live {
 		secrets.HideProcess()
 		all, err = resolver.ListLive(cmd.Context(), provider)
-	} else {
-		all, err = resolver.List(provider)
 	}
 	if refusal, ok := errors.AsType[*connect.Error](err); ok {
 		return nil, failure.Request(refusal.Code, "%w", err)

@@ -118,10 +118,10 @@ type runRef struct {
 
 func refOf(run *inspect.Run) runRef { return runRef{run.Name, inspect.Optional(run.Child)} }
 
-// secondArg is a command's optional argument after the run.
-func secondArg(args []string) string {
-	if len(args) < 2 {
+// optionalArg is a command's argument, counting from 0, or "" if it was left out.
+func optionalArg(args []string, position int) string {
+	if position >= len(args) {
 		return ""
 	}
-	return args[1]
+	return args[position]
 }

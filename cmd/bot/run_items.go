@@ -31,9 +31,9 @@ The counts, the failures by reason and --outputs always cover every item;
 	all := cmd.Flags().Bool("all", false, "list the items in one page, however many")
 	outputs := cmd.Flags().String("outputs", "", "copy the verified output of each finished item into the new or empty `DIR`")
 	_ = cmd.MarkFlagDirname("outputs") // declared just above
-	cmd.MarkFlagsMutuallyExclusive("all", "limit")
+	cli.Exclude(cmd, "all", "limit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		query := inspect.ItemQuery{Stage: secondArg(args), Limit: paging.Limit, After: paging.After}
+		query := inspect.ItemQuery{Stage: optionalArg(args, 1), Limit: paging.Limit, After: paging.After}
 		if *all {
 			query.Limit = 0
 		}

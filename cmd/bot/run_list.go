@@ -32,9 +32,7 @@ listed with a state that says why.`,
 	filter, paging := takeRunFilter(cmd), cli.PagingFlags(cmd, cli.DefaultLimit, cli.MaxLimit)
 	chosen := cmd.Flags().String("fields", "", "show these `FIELDS`, of "+strings.Join(runindex.AllFields(), ","))
 	count := cmd.Flags().Bool("count", false, "print only the number of matching runs")
-	for _, other := range []string{"fields", "limit", "after"} {
-		cmd.MarkFlagsMutuallyExclusive("count", other)
-	}
+	cli.Exclude(cmd, "count", "fields", "limit", "after")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		selected, err := filter()
 		if err != nil {

@@ -26,14 +26,14 @@ hash that the record gives it.`,
 	takeRaw(cmd, "the output", true)
 	repeat := takeCounter(cmd, "repeat", "take repeat `N` of a stage in a LOOP (default: the last)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *repeat > 0 && secondArg(args) == "" {
+		if *repeat > 0 && optionalArg(args, 1) == "" {
 			return failure.Request("option-conflict", "--repeat chooses among the repeats of a stage; name the stage after the run")
 		}
 		run, err := openRun(cmd, args[0])
 		if err != nil {
 			return err
 		}
-		return run.CopyOutput(cmd.OutOrStdout(), secondArg(args), *repeat)
+		return run.CopyOutput(cmd.OutOrStdout(), optionalArg(args, 1), *repeat)
 	}
 	return cmd
 }

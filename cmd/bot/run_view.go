@@ -44,7 +44,7 @@ secret. A report holds the run's prompts and outputs; share it as you would them
 	var port int
 	out := cmd.Flags().String("out", "", "write a self-contained report to `FILE`, and serve nothing")
 	cmd.Flags().Var(cli.Number(&port, 1, 65535), "port", "listen on port `N` rather than any free one")
-	cmd.MarkFlagsMutuallyExclusive("out", "port")
+	cli.Exclude(cmd, "out", "port")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		h, name, err := findRun(cmd, args[0])
 		switch {

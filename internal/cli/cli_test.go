@@ -23,7 +23,7 @@ func invoke(group string, action func(*cobra.Command) error, args ...string) (ex
 	do.Flags().Bool("raw", false, "")
 	root.AddCommand(parent)
 	parent.AddCommand(do)
-	do.MarkFlagsMutuallyExclusive("raw", "json")
+	Exclude(do, "raw", "json")
 	var out, diagnostics strings.Builder
 	root.SetOut(&out)
 	root.SetErr(&diagnostics)

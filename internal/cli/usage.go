@@ -27,16 +27,16 @@ func execute(root *cobra.Command, args []string) (*cobra.Command, error) {
 
 	accepted := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		if err := cmd.ValidateRequiredFlags(); err != nil {
-			return failure.Request("option-required", "%w; see `%s --help`", err, cmd.CommandPath())
-		}
-		if err := cmd.ValidateFlagGroups(); err != nil {
-			return failure.Request("option-conflict", "%w; see `%s --help`", err, cmd.CommandPath())
+		if err := checkExclusions(cmd.Flags()); err != nil {
+			return err
 		}
 		accepted = true
 		return nil
 	}
 	cmd, words, _ := root.Find(args) // its only complaint is an unknown command, which checkWords makes better
+	if cmd.Name() == "help" {
+		cmd.Args = knownTopic
+	}
 	err := checkWords(cmd, words)
 	if err == nil {
 		_, err = root.ExecuteC()
@@ -194,7 +194,14 @@ func unknownCommand(group *cobra.Command, word string) error {
 	return failure.Request("command-unknown", "`%s` has no command %q; %s", group.CommandPath(), word, hint)
 }
 
-// Args accepts from least to most arguments.
+func knownTopic(help *cobra.Command, words []string) error {
+	if topic, rest, _ := help.Root().Find(words); topic.HasSubCommands() && len(rest) > 0 {
+		return unknownCommand(topic, rest[0])
+	}
+	return nil
+}
+
+// Args accepts from least to most arguments, none of them empty.
 func Args(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -202,6 +209,8 @@ func Args(least, most int) cobra.PositionalArgs {
 			return failure.Request("value-missing", "an argument is missing; usage: %s", cmd.UseLine())
 		case len(args) > most:
 			return failure.Request("argument-extra", "%q is one argument too many; usage: %s", args[most], cmd.UseLine())
+		case slices.Contains(args, ""): // usually an unset variable, so it must not pass for no argument
+			return failure.Request("value-empty", "argument %d is empty; usage: %s", slices.Index(args, "")+1, cmd.UseLine())
 		}
 		return nil
 	}

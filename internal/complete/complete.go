@@ -40,7 +40,7 @@ func Runs(h home.Home, typed string) []string {
 		words = append(words, home.Last+"\tthe newest run")
 	}
 	for _, row := range runindex.SummarizeAll(h, names[:min(len(names), maxRuns)]) {
-		about := strings.Fields(strings.Join([]string{string(row.State), string(row.Cause), filepath.Base("/" + row.Assembly), row.Flow}, " "))
+		about := strings.Fields(strings.Join([]string{string(row.State), string(row.Cause), row.Assembly[strings.LastIndexByte(row.Assembly, '/')+1:], row.Flow}, " "))
 		words = append(words, row.ID+"\t"+strings.Join(Matching(about, ""), " "))
 	}
 	return words
