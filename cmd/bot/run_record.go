@@ -18,11 +18,7 @@ func runRecordCommand() *cobra.Command {
   bot run record last --raw | tail -n 1`,
 		Args: cli.Args(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h, err := cli.Home(cmd)
-			if err != nil {
-				return err
-			}
-			name, err := h.Find(args[0])
+			h, name, err := findRun(cmd, args[0])
 			if err != nil {
 				return err
 			}

@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +67,7 @@ func serveRun(cmd *cobra.Command, h home.Home, name string, port int) error {
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := cli.UntilSignalled(cmd)
 	defer stop()
 	if cli.JSON(cmd) {
 		err = cli.Document(cmd, viewResult{Run: name, URL: address})

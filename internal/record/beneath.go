@@ -70,20 +70,22 @@ func OpenDirBeneath(runDir, rel string) (fd int, err error) {
 }
 
 func descend(runDir, rel string, lastFlags int) (int, error) {
-	fd, err := openAt(unix.AT_FDCWD, filepath.Clean(runDir), unix.O_DIRECTORY)
+	fd, err := OpenAt(unix.AT_FDCWD, filepath.Clean(runDir), unix.O_DIRECTORY)
 	for more := true; more && err == nil; {
 		var name string
 		parent, flags := fd, lastFlags
 		if name, rel, more = strings.Cut(rel, "/"); more {
 			flags = unix.O_DIRECTORY
 		}
-		fd, err = openAt(parent, name, flags)
+		fd, err = OpenAt(parent, name, flags)
 		unix.Close(parent)
 	}
 	return fd, err
 }
 
-func openAt(dir int, name string, flags int) (int, error) {
+// OpenAt opens one name in a directory for reading. It follows no link, so a walk
+// by descriptors cannot leave its run.
+func OpenAt(dir int, name string, flags int) (int, error) {
 	for {
 		fd, err := unix.Openat(dir, name, flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 		if !errors.Is(err, unix.EINTR) {

@@ -13,12 +13,3 @@ type FleetLoss struct {
 	Header
 	Usage Usage `json:"usage"`
 }
-
-// Minus returns what u has beyond v.
-func (u Usage) Minus(v Usage) Usage {
-	negative := Usage{Tokens: Tokens{-v.Input, -v.Output, -v.CacheRead, -v.CacheWrite, -v.Total}}
-	if v.CostUSD != nil {
-		negative.CostUSD = new(-min(v.Cost(), u.Cost()))
-	}
-	return u.Plus(negative)
-}

@@ -1,7 +1,5 @@
 package record
 
-import "errors"
-
 // Worktree is the git worktree of a run or an item, in its run_start.
 type Worktree struct {
 	Path   string `json:"path"`
@@ -52,23 +50,4 @@ type ItemsMerged struct {
 	At
 	Items  int    `json:"items"`
 	Commit string `json:"commit"`
-}
-
-func (f *Fold) conflictItem(e *ItemConflict) error {
-	fanout, item, err := f.item(e.At, e.Call, e.Item)
-	if err != nil {
-		return err
-	}
-	if item.State != ItemPassed || item.reported || e.OK() {
-		return errors.New("does not fail an item that had passed")
-	}
-	if err := paired(e.Exit, e.Cause); err != nil {
-		return err
-	}
-	if item.CarriedFrom != "" {
-		fanout.Carried--
-	}
-	item.Outcome, item.Conflicted = e.Outcome, true
-	fanout.move(item, ItemFailed)
-	return nil
 }

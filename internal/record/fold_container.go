@@ -193,3 +193,22 @@ func (f *Fanout) move(item *Item, to ItemState) {
 	f.counts[to]++
 	item.State = to
 }
+
+func (f *Fold) conflictItem(e *ItemConflict) error {
+	fanout, item, err := f.item(e.At, e.Call, e.Item)
+	if err != nil {
+		return err
+	}
+	if item.State != ItemPassed || item.reported || e.OK() {
+		return errors.New("does not fail an item that had passed")
+	}
+	if err := paired(e.Exit, e.Cause); err != nil {
+		return err
+	}
+	if item.CarriedFrom != "" {
+		fanout.Carried--
+	}
+	item.Outcome, item.Conflicted = e.Outcome, true
+	fanout.move(item, ItemFailed)
+	return nil
+}

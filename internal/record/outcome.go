@@ -87,6 +87,15 @@ func (u Usage) Plus(v Usage) Usage {
 	return u
 }
 
+// Minus returns what u has beyond v.
+func (u Usage) Minus(v Usage) Usage {
+	negative := Usage{Tokens: Tokens{-v.Input, -v.Output, -v.CacheRead, -v.CacheWrite, -v.Total}}
+	if v.CostUSD != nil {
+		negative.CostUSD = new(-min(v.Cost(), u.Cost()))
+	}
+	return u.Plus(negative)
+}
+
 // Cost is the known cost in US dollars.
 func (u Usage) Cost() float64 {
 	if u.CostUSD == nil {

@@ -22,7 +22,7 @@ var errLongLine = errors.New("has a line over 64 MiB, and was searched only that
 // searchFile reads whole lines a buffer at a time, so that the search itself
 // runs over large blocks.
 func (s *searcher) searchFile(dir int, rel, child string) error {
-	fd, err := open(dir, path.Base(rel), 0)
+	fd, err := record.OpenAt(dir, path.Base(rel), 0)
 	if err != nil {
 		return err
 	}

@@ -22,11 +22,6 @@ var (
 	errTooDeep = errors.New("is nested too deeply")
 )
 
-// open never follows a link, so a walk by descriptors cannot leave its run.
-func open(dir int, name string, flags int) (int, error) {
-	return unix.Openat(dir, name, flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
-}
-
 func (s *searcher) searchRun(dir string) error {
 	return s.note(".", s.walk(unix.AT_FDCWD, dir, "", "", 0))
 }
@@ -37,7 +32,7 @@ func (s *searcher) walk(parent int, name, rel, child string, depth int) error {
 	if depth > maxDepth {
 		return errTooDeep
 	}
-	fd, err := open(parent, name, unix.O_DIRECTORY)
+	fd, err := record.OpenAt(parent, name, unix.O_DIRECTORY)
 	if err != nil {
 		return unlessAbsent(err)
 	}
@@ -81,7 +76,7 @@ func (s *searcher) walk(parent int, name, rel, child string, depth int) error {
 // walkAttempt is walk for an attempt of a stage, where only child runs can match.
 // Not listing it and its captures saves a third of the listings.
 func (s *searcher) walkAttempt(parent int, name, rel, child string, depth int) error {
-	fd, err := open(parent, name, unix.O_DIRECTORY)
+	fd, err := record.OpenAt(parent, name, unix.O_DIRECTORY)
 	if err != nil {
 		return unlessAbsent(err)
 	}
