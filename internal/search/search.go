@@ -2,9 +2,14 @@
 package search
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 
 	"bot/internal/cursor"
 	"bot/internal/failure"
@@ -87,17 +92,32 @@ func Find(h home.Home, query string, limit int, after string) (Page, error) {
 	return s.Page, nil
 }
 
-// spellings gives the query as typed and as it is stored inside a JSON string,
-// where a quote, a backslash or a line break is escaped.
-func spellings(query string) [][]byte {
-	var needles [][]byte
-	if !strings.ContainsRune(query, '\n') {
-		needles = append(needles, []byte(query))
-	}
-	if stored := jsonfile.Escaped(query); stored != query {
-		needles = append(needles, []byte(stored))
+// spellings gives the query as typed and as it may stand inside a JSON string.
+// A tool call's arguments are stored as their provider escaped them, which may
+// be for HTML or for ASCII.
+func spellings(query string) (needles [][]byte) {
+	stored := jsonfile.Escaped(query)
+	var forHTML bytes.Buffer
+	json.HTMLEscape(&forHTML, []byte(stored))
+	for _, form := range []string{query, stored, forHTML.String(), forASCII(stored)} {
+		known := slices.ContainsFunc(needles, func(needle []byte) bool { return string(needle) == form })
+		if !known && !strings.ContainsRune(form, '\n') {
+			needles = append(needles, []byte(form))
+		}
 	}
 	return needles
+}
+
+func forASCII(s string) string {
+	var out []byte
+	for _, unit := range utf16.Encode([]rune(s)) {
+		if unit < unicode.MaxASCII {
+			out = append(out, byte(unit))
+		} else {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return string(out)
 }
 
 func (s *searcher) add(match Match) error {
