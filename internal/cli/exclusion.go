@@ -19,9 +19,13 @@ func Exclude(cmd *cobra.Command, option string, others ...string) {
 }
 
 func checkExclusions(flags *pflag.FlagSet) (err error) {
+	given := func(name string) bool {
+		on, notSwitch := flags.GetBool(name)
+		return flags.Changed(name) && (on || notSwitch != nil)
+	}
 	flags.Visit(func(flag *pflag.Flag) {
 		others := flag.Annotations[excludesAnnotation]
-		if i := slices.IndexFunc(others, flags.Changed); i >= 0 {
+		if i := slices.IndexFunc(others, given); i >= 0 && given(flag.Name) {
 			err = failure.Request("option-conflict", "--%s and --%s do not go together; keep one", flag.Name, others[i])
 		}
 	})
