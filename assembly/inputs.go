@@ -97,10 +97,8 @@ func (t tracer) branches(branches []Branch, in arrival) arrival {
 // outputs names an item's output at each depth of the flow, shallowest first.
 func (f *Fanout) outputs(flow *Flow) []string {
 	var names []string
-	for _, at := range flow.depths {
-		if subflow := f.Subflow(at); subflow != nil {
-			names = appendNew(names, "<item>"+subflow.Steps.Last().Ext)
-		}
+	for _, subflow := range f.subflowsAt(flow.depths) {
+		names = appendNew(names, "<item>"+subflow.Steps.Last().Ext)
 	}
 	return names
 }

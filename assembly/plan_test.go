@@ -246,3 +246,27 @@ func TestAPlanIsSerialOnlyIfNothingCanWorkBesideAStage(t *testing.T) {
 		}
 	}
 }
+
+func TestAShareHoldsTheSubflowThatADescendHides(t *testing.T) {
+	descend := subflow("subflows/f").with(tree{"f/FLOW.md": absent, "f/DESCEND.md": front("description: d", "max-depth: 3")})
+	fansOut := descend.with(tree{
+		"f/1-list/STAGE.md": empty, "f/1-list/run": script, "f/1-list/schema.json": "{}",
+		"f/2-each/FANOUT.md": front("items: jobs", "subflow: f", "width: 1", "max-items: 1"),
+		"f/9-end.md":         absent, "f/9-end/STAGE.md": empty, "f/9-end/run": script,
+	})
+	for share, changes := range map[assembly.Share]tree{assembly.AllButItems: descend, assembly.OnlyItems: fansOut} {
+		inv := lay(t, changes)
+		inv.Share = share
+		plan, refusals := assembly.Read(inv)
+		if refusals != nil {
+			t.Fatal(refusals)
+		}
+		resolved := false
+		for agent := range plan.Agents() {
+			resolved = resolved || strings.HasPrefix(agent.Document, "subflows/f/")
+		}
+		if !resolved || plan.ItemFlow("subflows/f") == nil {
+			t.Errorf("share %d leaves out what runs at max-depth", share)
+		}
+	}
+}

@@ -65,23 +65,3 @@ func (p *Plan) narrow(share Share) {
 		}
 	}
 }
-
-func (f *Flow) fansOutTo() (flows []*Flow) {
-	for _, node := range f.Steps {
-		if fanout, ok := node.(*Fanout); ok && fanout.Subflow(f.depths[0]) != nil {
-			flows = append(flows, fanout.Subflow(f.depths[0]))
-		}
-	}
-	return flows
-}
-
-// Calls lists what the flow's agents may call where it is first met, which is
-// where most is in scope.
-func (f *Flow) Calls() (flows []*Flow) {
-	for node := range f.Steps.Nodes() {
-		if agent := agentOf(node); agent != nil && f.depths != nil {
-			flows = append(flows, agent.Subflows(f.depths[0])...)
-		}
-	}
-	return flows
-}

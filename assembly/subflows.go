@@ -50,6 +50,38 @@ func (a *Agent) Subflows(at Depth) []*Flow {
 // that fans out to itself can go no deeper.
 func (f *Fanout) Subflow(at Depth) *Flow { return f.subflows.find(f.SubflowName, at) }
 
+// Calls lists what the flow's agents may call. Every depth counts, because a
+// DESCEND's own name hides a subflow until the last one.
+func (f *Flow) Calls() (flows []*Flow) {
+	for node := range f.Steps.Nodes() {
+		if agent := agentOf(node); agent != nil {
+			for _, at := range f.depths {
+				flows = append(flows, agent.Subflows(at)...)
+			}
+		}
+	}
+	return flows
+}
+
+// fansOutTo lists what the flow's items may run, at every depth.
+func (f *Flow) fansOutTo() (flows []*Flow) {
+	for _, node := range f.Steps {
+		if fanout, ok := node.(*Fanout); ok {
+			flows = append(flows, fanout.subflowsAt(f.depths)...)
+		}
+	}
+	return flows
+}
+
+func (f *Fanout) subflowsAt(depths []Depth) (flows []*Flow) {
+	for _, at := range depths {
+		if flow := f.Subflow(at); flow != nil {
+			flows = append(flows, flow)
+		}
+	}
+	return flows
+}
+
 // flowScope is the flows that one folder offers, inside those of wider folders.
 type flowScope struct {
 	owner *Flow // whose nodes look through this scope
