@@ -25,6 +25,8 @@ type entry struct {
 
 func (e entry) isDir() bool { return e.kind.IsDir() }
 
+func (e entry) isLink() bool { return e.kind&fs.ModeSymlink != 0 }
+
 func (e entry) isMarkdown() bool { return !e.isDir() && strings.HasSuffix(e.name, ".md") }
 
 // stem is the name without its extension.
@@ -67,12 +69,19 @@ func (f *folder) takeAll(match func(entry) bool) []entry {
 func (r *reader) open(dir string) (*folder, bool) {
 	f, ok := r.openAll(dir)
 	if ok {
+		r.refuseLinks(f.takeAll(entry.isLink))
 		r.sift(f)
 	}
 	return f, ok
 }
 
-// openAll gives every entry but dot-entries and links, which it refuses.
+func (r *reader) refuseLinks(links []entry) {
+	for _, e := range links {
+		r.refuse(Symlink, e.path, "Replace this symbolic link with a copy of what it points to, or remove it.")
+	}
+}
+
+// openAll gives every entry but dot-entries.
 func (r *reader) openAll(dir string) (*folder, bool) {
 	if r.overLimit {
 		return nil, false
@@ -93,13 +102,8 @@ func (r *reader) openAll(dir string) (*folder, bool) {
 	}
 	f := &folder{path: dir, entries: make([]entry, 0, len(found))}
 	for _, d := range found {
-		e := entry{d.Name(), path.Join(dir, d.Name()), d.Type()}
-		switch {
-		case e.name[0] == '.':
-		case e.kind&fs.ModeSymlink != 0:
-			r.refuse(Symlink, e.path, "Replace this symbolic link with a copy of what it points to, or remove it.")
-		default:
-			f.entries = append(f.entries, e)
+		if name := d.Name(); name[0] != '.' {
+			f.entries = append(f.entries, entry{name, path.Join(dir, name), d.Type()})
 		}
 	}
 	return f, true

@@ -25,7 +25,11 @@ func (r *reader) tree() (m manifest, flows map[string]*Flow) {
 	if !ok {
 		return m, nil
 	}
+	links := dir.takeAll(entry.isLink)
 	m = r.manifest(dir)
+	r.refuseLinks(slices.DeleteFunc(links, func(e entry) bool { // what folders lists must be a real folder
+		return !m.strict && !slices.Contains(knownAtRoot, e.name) && !slices.Contains(m.folders, e.name)
+	}))
 	r.dropOpaque(dir, m)
 	r.sift(dir)
 	r.root.skills = r.skills(dir, "assembly-root", nil)

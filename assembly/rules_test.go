@@ -42,6 +42,8 @@ func TestRootRules(t *testing.T) {
 		{"only the assembly agent", noFlow.with(tree{"flows/": ""}), "./a", ""},
 		{"opaque folder", tree{"ASSEMBLY.md": front("folders: [data, gone]"), "data/x": link}, "", ""},
 		{"not strict", tree{"ASSEMBLY.md": front("strict: false"), "data/x": link, "NOTES.md": "x", "pipe": fifo}, "", ""},
+		{"links at a root that is not strict", tree{"ASSEMBLY.md": front("strict: false", "folders: [data]"), "CLAUDE.md": link, "data": link, "skills": link}, "", "symlink data; symlink skills"},
+		{"link at a strict root", tree{"CLAUDE.md": link}, "", "symlink CLAUDE.md"},
 		{"bad strict exempts nothing", tree{"ASSEMBLY.md": front("strict: no"), "data/x": "x"}, "", "entry-unknown data; value-invalid ASSEMBLY.md"},
 		{"bad folders exempt nothing", tree{"ASSEMBLY.md": front("folders: [data, a/b]"), "data/x": "x"}, "", "entry-unknown data; value-invalid ASSEMBLY.md"},
 		{"folders names gate", tree{"ASSEMBLY.md": front("folders: [gate]")}, "", "value-invalid ASSEMBLY.md"},

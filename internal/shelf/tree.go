@@ -15,7 +15,7 @@ import (
 type tree struct {
 	dir     string
 	items   []item   // each folder before its contents
-	leftOut []string // links and devices, which only an opaque folder can hold
+	leftOut []string // links and devices, which only what is opaque can be or hold
 }
 
 type item struct {
