@@ -19,6 +19,7 @@ type Config struct {
 	loose  Options
 	agents map[string]OutsideAgent
 	broken map[string]bool // rows that are written but were refused
+	unread bool            // the file is there, but no row could be had from it
 }
 
 // Intelligence is a row of the home's table: a named choice of model.
@@ -58,11 +59,13 @@ func (f *faults) config(home, callerDir string) *Config {
 	}
 	if err != nil {
 		f.unreadable(path, ValueInvalid, err)
+		config.unread = true
 		return config
 	}
 	fields, err := document.ParseYAML(data)
 	if err != nil {
 		f.refuse(FrontmatterInvalid, path, "%v", err)
+		config.unread = true
 		return config
 	}
 	var rows, agents document.Mapping

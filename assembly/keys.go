@@ -75,6 +75,9 @@ func (f *faults) unknown(noun, dashes, name, owner string, known func() []string
 		return fmt.Sprintf("Remove the retired %s %s. Put the choice in a row under intelligences in the home's config.yaml, "+
 			"and name that row with the intelligence key or --intelligence.", noun, word)
 	}
+	if name == "<<" {
+		return "Write out the keys that <<" + owner + " stands for: YAML 1.2 has no merge key."
+	}
 	hint := f.didYouMean(dashes+name, known)
 	if hint == "" && dashes == "" {
 		hint = " The keys here are " + strings.Join(known(), ", ") + "."

@@ -161,12 +161,17 @@ func (r *reader) checkIntelligences() {
 		if options.Model.Rung != "" || config.broken[name] && name != defaultIntelligence {
 			continue
 		}
+		file := configPath(r.inv.Home, r.inv.CallerDir)
+		if config.unread || config.broken[name] {
+			r.refuse(IntelligenceUnresolved, agent.Document, "Mend the fault in %s, which keeps the intelligence %s from being read.", file, brief(name))
+			continue
+		}
 		define := "Define"
 		if name == defaultIntelligence {
 			define = "Run `bot init`, or define"
 		}
 		r.refuse(IntelligenceUnresolved, agent.Document, "%s the intelligence %s, with a model and a reasoning level, under intelligences in %s.%s",
-			define, brief(name), configPath(r.inv.Home, r.inv.CallerDir), r.didYouMean(name, config.Names))
+			define, brief(name), file, r.didYouMean(name, config.Names))
 	}
 }
 

@@ -72,6 +72,9 @@ func checkCharacters(data []byte, above int) error {
 
 // decode returns no node for YAML that is only comments.
 func decode(data []byte, above int) (*yaml.Node, error) {
+	if rest, ok := bytes.CutPrefix(data, []byte("%YAML 1.2")); ok {
+		data = append([]byte("%YAML 1.1"), rest...) // the library knows no other, and the types are ours
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var first, second yaml.Node
 	err := decoder.Decode(&first)
