@@ -195,7 +195,7 @@ var builtIn = []Provider{
 	},
 	{
 		ID: "xai", Endpoints: []Endpoint{{Responses, "https://api.x.ai/v1"}, {Completions, "https://api.x.ai/v1"}},
-		Keys: []string{"XAI_API_KEY"}, compat: noEffort,
+		Keys:  []string{"XAI_API_KEY"},
 		Usual: "grok-4.5", source: "xai",
 	},
 	{

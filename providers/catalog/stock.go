@@ -85,6 +85,9 @@ func describe(m *Model, from *catwalk.Model) {
 
 // setLevels keeps a model from being asked for a level that its host refuses.
 func setLevels(m *Model, listed []string) {
+	if len(listed) > 0 { // though its host's older models take no effort
+		m.Compat.SupportsReasoningEffort = true
+	}
 	for _, level := range Levels[1:] {
 		if slices.Contains(listed, level) {
 			m.Levels[level] = new(level)

@@ -96,3 +96,12 @@ func TestCatwalkIsLoadedOnlyWhenNeeded(t *testing.T) {
 		}
 	}
 }
+
+func TestAModelWithPublishedLevelsIsSentItsEffort(t *testing.T) {
+	for name, want := range map[string]bool{"xai/grok-4.5": true, "zai/glm-5.3": true, "zai-coding-cn/glm-5.2": true, "zai/glm-4.7": false} {
+		provider, id, _ := strings.Cut(name, "/")
+		if m, _ := (Catalog{}).Model(provider, id); m.Compat.SupportsReasoningEffort != want {
+			t.Errorf("%s is sent an effort: %t", name, !want)
+		}
+	}
+}
