@@ -37,7 +37,7 @@ type Price struct {
 // Tier reprices a whole request whose prompt is longer than a threshold.
 type Tier struct {
 	Rates
-	InputTokensAbove int `json:"inputTokensAbove"`
+	InputTokensAbove float64 `json:"inputTokensAbove"`
 }
 
 // Priced returns u with its total and cost worked out from its four counts.
@@ -48,9 +48,9 @@ func (u Usage) Priced(p *Price) Usage {
 	if p == nil {
 		return u
 	}
-	rates, threshold := p.Rates, -1
+	rates, threshold := p.Rates, -1.0
 	for _, tier := range p.Tiers {
-		if prompt > tier.InputTokensAbove && tier.InputTokensAbove > threshold {
+		if float64(prompt) > tier.InputTokensAbove && tier.InputTokensAbove > threshold {
 			rates, threshold = tier.Rates, tier.InputTokensAbove
 		}
 	}

@@ -32,8 +32,12 @@ func (m *Model) apply(entry pifiles.Model) {
 	maps.Copy(m.Levels, entry.ThinkingLevelMap)
 	maps.Copy(m.Sampling, entry.SamplingParams)
 	replace(&m.Reasons, entry.Reasoning)
-	replace(&m.ContextWindow, entry.ContextWindow)
-	replace(&m.MaxTokens, entry.MaxTokens)
+	if entry.ContextWindow != nil {
+		m.ContextWindow = int(*entry.ContextWindow)
+	}
+	if entry.MaxTokens != nil {
+		m.MaxTokens = int(*entry.MaxTokens)
+	}
 	if entry.Input != nil {
 		m.Images = slices.Contains(entry.Input, "image")
 	}

@@ -64,7 +64,7 @@ func corrected(provider, id string) (providers.Rates, bool) {
 // longPrompt is what a model costs past a size, which catwalk leaves out. The
 // sizes and factors are those of genai-prices 0.1.8.
 func longPrompt(from *catwalk.Model, usual providers.Rates) []providers.Tier {
-	tier := func(above int, output float64) []providers.Tier {
+	tier := func(above, output float64) []providers.Tier {
 		return []providers.Tier{{InputTokensAbove: above, Rates: providers.Rates{
 			Input: 2 * usual.Input, Output: output * usual.Output, CacheRead: 2 * usual.CacheRead, CacheWrite: 2 * usual.CacheWrite,
 		}}}

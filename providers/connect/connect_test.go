@@ -158,3 +158,11 @@ func secretsOf(r *connect.Resolver) (secrets []string) {
 	r.OnSecret(func(secret string) { secrets = append(secrets, secret) })
 	return slices.Sorted(slices.Values(secrets))
 }
+
+func TestATokenCountMayBeAnyWholeJSONNumber(t *testing.T) {
+	r := resolver(t, `"anthropic":{"apiKey":"k","modelOverrides":{"claude-haiku-4-5":`+
+		`{"contextWindow":1e6,"maxTokens":8192.0,"cost":{"tiers":[{"inputTokensAbove":2e5}]}}}}`, ``)
+	if info := mustResolve(t, r, haiku).Info(); info.ContextWindow != 1_000_000 || info.MaxTokens != 8192 || info.Price.Tiers[0].InputTokensAbove != 200_000 {
+		t.Errorf("got %+v", info)
+	}
+}

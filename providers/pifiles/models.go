@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/tidwall/jsonc"
@@ -37,8 +38,8 @@ type Model struct {
 	Reasoning        *bool                      `json:"reasoning"`
 	ThinkingLevelMap map[string]*string         `json:"thinkingLevelMap"` // nil marks a level unsupported
 	Input            []string                   `json:"input"`
-	ContextWindow    *int                       `json:"contextWindow"`
-	MaxTokens        *int                       `json:"maxTokens"`
+	ContextWindow    *float64                   `json:"contextWindow"` // JSON has one kind of number, and Pi reads 1e6
+	MaxTokens        *float64                   `json:"maxTokens"`
 	SamplingParams   map[string]json.RawMessage `json:"samplingParams"`
 	// These stay raw because each changes only the keys it has.
 	Compat json.RawMessage `json:"compat"`
@@ -131,8 +132,10 @@ func (p Provider) validate(id string) error {
 }
 
 func (m Model) validate() error {
-	if m.ContextWindow != nil && *m.ContextWindow <= 0 || m.MaxTokens != nil && *m.MaxTokens <= 0 {
-		return errors.New(`"contextWindow" and "maxTokens" must be above zero`)
+	for _, tokens := range []*float64{m.ContextWindow, m.MaxTokens} {
+		if tokens != nil && (*tokens < 1 || *tokens > 1<<53 || *tokens != math.Trunc(*tokens)) {
+			return errors.New(`"contextWindow" and "maxTokens" must be whole numbers above zero`)
+		}
 	}
 	var price providers.Price
 	if err := fits("cost", m.Cost, &price); err != nil {
