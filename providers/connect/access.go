@@ -108,6 +108,9 @@ func (s *signer) sign(ctx context.Context, key string) (*wire.Access, error) {
 	if strings.ContainsFunc(key, unicode.IsControl) {
 		return nil, errors.New("its key holds a line break or another control character")
 	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return nil, errors.New("its key holds a character that is not ASCII, such as a curly quote, an ellipsis or an invisible space")
+	}
 	header := http.Header{
 		"Content-Type": {"application/json"}, "Accept": {"application/json"}, "User-Agent": {s.resolver.userAgent},
 	}

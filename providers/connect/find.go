@@ -60,6 +60,10 @@ func correctOr(typed string, known []string) string {
 
 // baseURL fills the variables of a model's address and checks it.
 func (f *files) baseURL(model *catalog.Model, env pifiles.Env) (string, error) {
+	if before, _, _ := strings.Cut(model.BaseURL, "?"); len(pifiles.Value(before).Variables()) > 0 {
+		return "", unresolved(fmt.Sprintf("the base URL of provider %q has a $ variable, which only keys and headers take", model.Provider),
+			`write the address out under "baseUrl" in `+f.dir.ModelsPath())
+	}
 	var filled strings.Builder
 	for rest := strings.TrimSpace(model.BaseURL); rest != ""; {
 		before, after, found := strings.Cut(rest, "{")
