@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -101,8 +100,8 @@ func (a *account) signing(unsigned func(context.Context) (*wire.Access, error)) 
 			return access, unobtained(err)
 		}
 		a.Hide(held.SecretAccessKey, held.SessionToken)
-		secrets := slices.DeleteFunc([]string{held.SessionToken, held.SecretAccessKey}, func(s string) bool { return len(s) < wire.ShortestSecret })
-		return &wire.Access{Header: access.Header, Secrets: append(secrets, access.Secrets...), Sign: func(r *http.Request) error {
+		secrets := append([]string{held.SessionToken, held.SecretAccessKey}, access.Secrets...)
+		return &wire.Access{Header: access.Header, Secrets: secrets, Sign: func(r *http.Request) error {
 			return signer.SignHTTP(ctx, held, r, bodyHash(r), "bedrock", a.region, time.Now())
 		}}, nil
 	}, nil

@@ -135,7 +135,7 @@ func (s *signer) sign(ctx context.Context, key string) (*wire.Access, error) {
 		secrets = append(secrets, headerSecrets(name, value, text, s.env)...)
 	}
 	s.resolver.secrets.add(secrets...)
-	return &wire.Access{Header: header, Secrets: maskable(secrets)}, nil
+	return &wire.Access{Header: header, Secrets: secrets}, nil
 }
 
 func notInHeaderName(r rune) bool {

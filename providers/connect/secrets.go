@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -109,13 +108,6 @@ func namesSecret(name string) bool {
 	name = strings.ToLower(name)
 	return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "password", "cookie"},
 		func(word string) bool { return strings.Contains(name, word) })
-}
-
-// maskable orders secrets so that masking one cannot break up a longer one.
-func maskable(secrets []string) []string {
-	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < wire.ShortestSecret })
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return slices.Compact(secrets)
 }
 
 type secretSet struct {

@@ -70,18 +70,6 @@ func (c *Config) AddSampling(fields map[string]json.RawMessage, history string) 
 // Segment escapes a name for one segment of a path.
 func Segment(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
 
-// ShortestSecret is the least that Access.Secrets may hold: a shorter value is
-// a dummy, whose letters occur everywhere.
-const ShortestSecret = 8
-
-// Access is what lets a request in. Requests share it and never change it.
-type Access struct {
-	Header  http.Header // complete, the key included
-	Secrets []string    // what a failure must not quote, longest first
-	// Sign, if set, adds to a request what depends on its address and body.
-	Sign func(*http.Request) error
-}
-
 // Off is the reasoning level at which a model does not think.
 const Off = "off"
 

@@ -69,9 +69,7 @@ func (c *Config) failure(err error, access *Access, usage providers.Usage) *prov
 	}
 	message := "provider " + c.Provider + " " + problem.Error()
 	if access != nil {
-		for _, secret := range access.Secrets {
-			message = strings.ReplaceAll(message, secret, "[redacted]")
-		}
+		message = access.mask(message)
 	}
 	return &providers.Failure{
 		Kind: problem.Kind, Message: text.Prefix(text.Inert(message), maxMessage),
