@@ -31,7 +31,7 @@ type account struct {
 
 func readAccount(model *wire.Config, ambient wire.Ambient) (*account, error) {
 	a := &account{Ambient: ambient, client: model.TokenClient()}
-	a.region = cmp.Or(arnRegion(model.ID), a.variable("AWS_REGION"), a.variable("AWS_DEFAULT_REGION"))
+	a.region = cmp.Or(arnRegion(model.ID), a.Variable("AWS_REGION"), a.Variable("AWS_DEFAULT_REGION"))
 	if a.region == "" || !a.Keyed {
 		if err := a.readProfile(); err != nil {
 			return nil, err
@@ -43,8 +43,6 @@ func readAccount(model *wire.Config, ambient wire.Ambient) (*account, error) {
 	}
 	return a, wire.Place(a.region, "AWS_REGION")
 }
-
-func (a *account) variable(name string) string { return strings.TrimSpace(a.Env[name]) }
 
 func arnRegion(id string) string {
 	if fields := strings.Split(id, ":"); fields[0] == "arn" && len(fields) > 3 {
@@ -66,12 +64,12 @@ func usualRegion(id string) string {
 
 func (a *account) readProfile() error {
 	file := func(variable, name string) []string {
-		if a.variable(variable) == "" && a.Env["HOME"] == "" {
+		if a.Variable(variable) == "" && a.Env["HOME"] == "" {
 			return []string{}
 		}
-		return []string{cmp.Or(a.variable(variable), filepath.Join(a.Env["HOME"], ".aws", name))}
+		return []string{cmp.Or(a.Variable(variable), filepath.Join(a.Env["HOME"], ".aws", name))}
 	}
-	named := a.variable("AWS_PROFILE")
+	named := a.Variable("AWS_PROFILE")
 	var err error
 	a.profile, err = config.LoadSharedConfigProfile(context.Background(), cmp.Or(named, "default"), func(o *config.LoadSharedConfigOptions) {
 		o.ConfigFiles, o.CredentialsFiles = file("AWS_CONFIG_FILE", "config"), file("AWS_SHARED_CREDENTIALS_FILE", "credentials")

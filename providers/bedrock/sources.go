@@ -38,30 +38,30 @@ var errNoSource = &wire.Missing{
 // source chooses where credentials come from, in the order of AWS's own tools.
 // It contacts nothing.
 func (a *account) source() (aws.CredentialsProvider, error) {
-	if a.variable("AWS_ACCESS_KEY_ID") != "" {
+	if a.Variable("AWS_ACCESS_KEY_ID") != "" {
 		return a.fromVariables()
 	}
-	if file := a.variable("AWS_WEB_IDENTITY_TOKEN_FILE"); file != "" {
+	if file := a.Variable("AWS_WEB_IDENTITY_TOKEN_FILE"); file != "" {
 		return a.webIdentity(&config.SharedConfig{
-			WebIdentityTokenFile: file, RoleARN: a.variable("AWS_ROLE_ARN"), RoleSessionName: a.variable("AWS_ROLE_SESSION_NAME"),
+			WebIdentityTokenFile: file, RoleARN: a.Variable("AWS_ROLE_ARN"), RoleSessionName: a.Variable("AWS_ROLE_SESSION_NAME"),
 		})
 	}
 	source, err := a.fromProfile(&a.profile)
 	if errors.Is(err, errNoSource) {
 		source, err = a.container()
 	}
-	if errors.Is(err, errNoSource) && strings.EqualFold(a.variable("AWS_EC2_METADATA_DISABLED"), "false") {
+	if errors.Is(err, errNoSource) && strings.EqualFold(a.Variable("AWS_EC2_METADATA_DISABLED"), "false") {
 		return a.instance()
 	}
 	return source, err
 }
 
 func (a *account) fromVariables() (aws.CredentialsProvider, error) {
-	id, secret := a.variable("AWS_ACCESS_KEY_ID"), a.variable("AWS_SECRET_ACCESS_KEY")
+	id, secret := a.Variable("AWS_ACCESS_KEY_ID"), a.Variable("AWS_SECRET_ACCESS_KEY")
 	if id == "" || secret == "" {
 		return nil, &wire.Missing{Cause: "lacks half of its access key", Action: "export both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"}
 	}
-	return a.fixed(aws.Credentials{AccessKeyID: id, SecretAccessKey: secret, SessionToken: a.variable("AWS_SESSION_TOKEN")})
+	return a.fixed(aws.Credentials{AccessKeyID: id, SecretAccessKey: secret, SessionToken: a.Variable("AWS_SESSION_TOKEN")})
 }
 
 func (a *account) fixed(held aws.Credentials) (aws.CredentialsProvider, error) {
@@ -111,7 +111,7 @@ func (a *account) beneathRole(p *config.SharedConfig) (aws.CredentialsProvider, 
 
 // endpoint is the address that the operator gave a service, or nil.
 func (a *account) endpoint(service string) *string {
-	if address := a.variable("AWS_ENDPOINT_URL_" + service); address != "" {
+	if address := a.Variable("AWS_ENDPOINT_URL_" + service); address != "" {
 		return &address
 	}
 	return nil
@@ -168,8 +168,8 @@ func (a *account) process(command string) aws.CredentialsProviderFunc {
 }
 
 func (a *account) container() (aws.CredentialsProvider, error) {
-	address := a.variable("AWS_CONTAINER_CREDENTIALS_FULL_URI")
-	if path := a.variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"); path != "" {
+	address := a.Variable("AWS_CONTAINER_CREDENTIALS_FULL_URI")
+	if path := a.Variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"); path != "" {
 		address = "http://169.254.170.2" + path
 	}
 	if address == "" {
@@ -179,8 +179,8 @@ func (a *account) container() (aws.CredentialsProvider, error) {
 		return nil, &wire.Missing{Cause: "would send its container's token unencrypted to another machine", Action: "correct AWS_CONTAINER_CREDENTIALS_FULL_URI"}
 	}
 	return endpointcreds.New(address, func(o *endpointcreds.Options) {
-		o.HTTPClient, o.Retryer, o.AuthorizationToken = wire.DirectClient(), aws.NopRetryer{}, a.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN")
-		if file := a.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"); file != "" {
+		o.HTTPClient, o.Retryer, o.AuthorizationToken = wire.DirectClient(), aws.NopRetryer{}, a.Variable("AWS_CONTAINER_AUTHORIZATION_TOKEN")
+		if file := a.Variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"); file != "" {
 			o.AuthorizationTokenProvider = endpointcreds.TokenProviderFunc(func() (string, error) {
 				token, err := os.ReadFile(file)
 				return strings.TrimSpace(string(token)), err
@@ -204,12 +204,12 @@ func fitForToken(address string) bool {
 }
 
 func (a *account) instance() (aws.CredentialsProvider, error) {
-	if strings.EqualFold(a.variable("AWS_EC2_METADATA_DISABLED"), "true") {
+	if strings.EqualFold(a.Variable("AWS_EC2_METADATA_DISABLED"), "true") {
 		return nil, errNoSource
 	}
 	return ec2rolecreds.New(func(o *ec2rolecreds.Options) {
 		o.Client = imds.New(imds.Options{
-			Endpoint:          cmp.Or(a.variable("AWS_EC2_METADATA_SERVICE_ENDPOINT"), a.profile.EC2IMDSEndpoint, "http://169.254.169.254"),
+			Endpoint:          cmp.Or(a.Variable("AWS_EC2_METADATA_SERVICE_ENDPOINT"), a.profile.EC2IMDSEndpoint, "http://169.254.169.254"),
 			ClientEnableState: imds.ClientEnabled, HTTPClient: wire.DirectClient(), Retryer: aws.NopRetryer{},
 		})
 	}), nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"bot/providers"
 	"bot/providers/catalog"
@@ -45,10 +44,5 @@ func (f *files) offersKey(provider string, env pifiles.Env) bool {
 		return true
 	}
 	known, _ := catalog.BuiltIn(provider)
-	for _, name := range known.Keys {
-		if strings.TrimSpace(env[name]) != "" {
-			return true
-		}
-	}
-	return false
+	return keyVariable(known, env) != ""
 }

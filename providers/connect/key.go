@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"bot/internal/text"
@@ -71,8 +70,8 @@ func (r *Resolver) findKey(ctx context.Context, f *files, provider string, env p
 		missing.Action = "mend that, or " + missing.Action
 	}
 	known, _ := catalog.BuiltIn(provider)
-	if i := slices.IndexFunc(known.Keys, func(name string) bool { return strings.TrimSpace(env[name]) != "" }); i >= 0 {
-		return key{text: strings.TrimSpace(env[known.Keys[i]]), bearer: strings.HasSuffix(known.Keys[i], "_TOKEN")}, nil
+	if name := keyVariable(known, env); name != "" {
+		return key{text: strings.TrimSpace(env[name]), bearer: strings.HasSuffix(name, "_TOKEN")}, nil
 	}
 	if len(known.Keys) > 0 {
 		missing.Action += ", or: export " + known.Keys[len(known.Keys)-1] + "=YOUR_KEY"
@@ -80,6 +79,16 @@ func (r *Resolver) findKey(ctx context.Context, f *files, provider string, env p
 		missing.Action += ", or set " + source + "; any word will do for a server that needs no key"
 	}
 	return key{}, missing
+}
+
+// keyVariable names the first variable that holds a key for the provider, if any does.
+func keyVariable(provider catalog.Provider, env pifiles.Env) string {
+	for _, name := range provider.Keys {
+		if strings.TrimSpace(env[name]) != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 func loginCommand(provider string) string { return "bot auth login " + text.ShellWord(provider) }

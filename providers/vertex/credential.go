@@ -41,11 +41,11 @@ type credential struct {
 
 func findCredential(config *wire.Config, ambient wire.Ambient) (*credential, error) {
 	c := &credential{hide: ambient.Hide, turn: make(chan struct{}, 1)}
-	named := variable(ambient, "GOOGLE_APPLICATION_CREDENTIALS")
-	gcloud := cmp.Or(variable(ambient, "CLOUDSDK_CONFIG"), filepath.Join("/", ambient.Env["HOME"], ".config", "gcloud"))
+	named := ambient.Variable("GOOGLE_APPLICATION_CREDENTIALS")
+	gcloud := cmp.Or(ambient.Variable("CLOUDSDK_CONFIG"), filepath.Join("/", ambient.Env["HOME"], ".config", "gcloud"))
 	path := cmp.Or(named, filepath.Join(gcloud, "application_default_credentials.json"))
 	err := c.read(path, config.TokenClient())
-	switch server := variable(ambient, "GCE_METADATA_HOST"); {
+	switch server := ambient.Variable("GCE_METADATA_HOST"); {
 	case err == nil:
 		return c, nil
 	case named != "" || !errors.Is(err, fs.ErrNotExist):

@@ -4,7 +4,6 @@ package vertex
 
 import (
 	"cmp"
-	"strings"
 
 	"bot/providers"
 	"bot/providers/catalog"
@@ -21,12 +20,12 @@ func open(config wire.Config, ambient wire.Ambient) (providers.Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		project := cmp.Or(variable(ambient, "GOOGLE_CLOUD_PROJECT"), variable(ambient, "GCLOUD_PROJECT"), found.Project, found.QuotaProject)
+		project := cmp.Or(ambient.Variable("GOOGLE_CLOUD_PROJECT"), ambient.Variable("GCLOUD_PROJECT"), found.Project, found.QuotaProject)
 		if project == "" {
 			return nil, &wire.Missing{Cause: "has no project", Action: "run: export GOOGLE_CLOUD_PROJECT=YOUR_PROJECT"}
 		}
 		// There is no default, because the location decides where data goes.
-		if location = variable(ambient, "GOOGLE_CLOUD_LOCATION"); location == "" {
+		if location = ambient.Variable("GOOGLE_CLOUD_LOCATION"); location == "" {
 			return nil, &wire.Missing{Cause: "has no location", Action: "run: export GOOGLE_CLOUD_LOCATION=global, or name a region there"}
 		}
 		if err := wire.Place(location, "GOOGLE_CLOUD_LOCATION"); err != nil {
@@ -48,5 +47,3 @@ func address(location string) string {
 	}
 	return "https://" + location + "-aiplatform.googleapis.com"
 }
-
-func variable(ambient wire.Ambient, name string) string { return strings.TrimSpace(ambient.Env[name]) }

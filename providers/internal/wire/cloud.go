@@ -35,6 +35,9 @@ type Ambient struct {
 	Hide func(secrets ...string)
 }
 
+// Variable gives one of Env without the white space around it.
+func (a Ambient) Variable(name string) string { return strings.TrimSpace(a.Env[name]) }
+
 // Missing is a credential or setting that a Cloud did not find.
 type Missing struct {
 	Cause  string // completes a sentence that begins with the provider's name
