@@ -44,7 +44,7 @@ func (m *model) Complete(ctx context.Context, req *providers.Request) (*provider
 		body.AddCachedText(m.prompt.Encoded(req.System))
 	}
 	body.AddString(`,"messages":[`)
-	body.AddTurns(req.Messages, m, m.encode, body.MarkCached)
+	m.addTurns(body, req.Messages)
 	body.AddString("]}")
 	return m.config.Call(ctx, m.url, req, body, &reply{})
 }

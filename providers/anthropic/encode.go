@@ -32,6 +32,36 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
+// addTurns appends a history as messages whose roles alternate, joining the
+// blocks of neighbours as a turn's results must be. It marks the last block for
+// the cache, if that is the user's.
+func (m *model) addTurns(body *wire.Body, history []*providers.Message) {
+	const user, assistant = `]},{"role":"user","content":[`, `]},{"role":"assistant","content":[`
+	var open string
+	for message := range wire.Replay(history) {
+		next := user
+		if message.Role == providers.RoleAssistant {
+			next = assistant
+		}
+		switch open {
+		case "":
+			body.AddString(next[len("]},"):])
+		case next:
+			body.AddString(",")
+		default:
+			body.AddString(next)
+		}
+		body.Add(message.Encoded(m, m.encode))
+		open = next
+	}
+	if open == user {
+		body.MarkCached()
+	}
+	if open != "" {
+		body.AddString("]}")
+	}
+}
+
 // encode returns a message's blocks, separated by commas.
 func (m *model) encode(message *providers.Message) []byte {
 	if message.Role == providers.RoleAssistant {

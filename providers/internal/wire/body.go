@@ -72,36 +72,6 @@ func (b *Body) AddEach(tools []*providers.Tool, owner any, encode func(*provider
 	}
 }
 
-// AddTurns appends a history as messages whose roles alternate, joining the
-// blocks of neighbours as a turn's results must be. It calls mark after the
-// last block, if that is the user's.
-func (b *Body) AddTurns(history []*providers.Message, owner any, encode func(*providers.Message) []byte, mark func()) {
-	const user, assistant = `]},{"role":"user","content":[`, `]},{"role":"assistant","content":[`
-	var open string
-	for message := range Replay(history) {
-		next := user
-		if message.Role == providers.RoleAssistant {
-			next = assistant
-		}
-		switch open {
-		case "":
-			b.AddString(next[len("]},"):])
-		case next:
-			b.AddString(",")
-		default:
-			b.AddString(next)
-		}
-		b.Add(message.Encoded(owner, encode))
-		open = next
-	}
-	if open == user {
-		mark()
-	}
-	if open != "" {
-		b.AddString("]}")
-	}
-}
-
 // Bytes joins the pieces.
 func (b *Body) Bytes() []byte { return bytes.Join(b.pieces, nil) }
 
