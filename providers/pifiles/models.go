@@ -2,6 +2,7 @@ package pifiles
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tidwall/gjson"
 	"github.com/tidwall/jsonc"
 
 	"bot/internal/jsonfile"
@@ -75,7 +77,7 @@ func parseModels(data []byte) (map[string]Provider, error) {
 	}
 	listed, err := decodeEach[Provider](file.Providers)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(bareModel(file.Providers), err)
 	}
 	for _, id := range slices.Sorted(maps.Keys(listed)) {
 		if err := listed[id].validate(id); err != nil {
@@ -83,6 +85,16 @@ func parseModels(data []byte) (map[string]Provider, error) {
 		}
 	}
 	return listed, nil
+}
+
+// bareModel explains a model that is only a name, for which the decoder blames the whole list.
+func bareModel(entries map[string]json.RawMessage) error {
+	for _, id := range slices.Sorted(maps.Keys(entries)) {
+		if slices.ContainsFunc(gjson.GetBytes(entries[id], "models").Array(), func(m gjson.Result) bool { return !m.IsObject() }) {
+			return fmt.Errorf(`provider %q: write "models" as a list of objects, such as [{"id": "qwen3"}]`, id)
+		}
+	}
+	return nil
 }
 
 // uncomment blanks comments and trailing commas, keeping every offset. It

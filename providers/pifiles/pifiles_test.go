@@ -91,10 +91,11 @@ func TestModelsAsPeopleWriteThem(t *testing.T) {
 		t.Errorf("got %+v, %v", listed, err)
 	}
 	for text, want := range map[string]string{
-		"{\n/* a */}":                         "line 2 has a /* */ comment",
-		"// a\n{\"providers\": Zecret}":       "line 2, column 15",
-		`{"p":{"baseUrl":"h"}}`:               `no "providers"`,
-		`{"providers":{"p":{"models":[{}]}}}`: `provider "p": model 1 has no "id"`,
+		"{\n/* a */}":                                                        "line 2 has a /* */ comment",
+		"// a\n{\"providers\": Zecret}":                                      "line 2, column 15",
+		`{"p":{"baseUrl":"h"}}`:                                              `no "providers"`,
+		`{"providers":{"p":{"models":[{}]}}}`:                                `provider "p": model 1 has no "id"`,
+		`{"providers":{"p":{"models":["m"]}}}`:                               `provider "p": write "models" as a list of objects`,
 		`{"providers":{"p":{"models":[{"id":"m","maxTokens":"8k"}]}}}`:       `"models.maxTokens" must be a number`,
 		`{"providers":{"p":{"models":[{"id":"m","contextWindow":128.5}]}}}`:  "whole numbers",
 		`{"providers":{"p":{"compat":{"supportsStore":"no"}}}}`:              `"supportsStore" must be true or false`,
