@@ -4,10 +4,14 @@ package jsonfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -23,13 +27,16 @@ func Decode(data []byte, into any) error {
 	}
 	err := json.Unmarshal(data, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("it is not valid JSON at %s: %s", Position(data, int(syntax.Offset)-1), expectation(syntax))
+		at := max(int(syntax.Offset)-1, 0)
+		return fmt.Errorf("it is not valid JSON at %s: %s", Position(data, at), expectation(syntax, data, at))
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if mismatch.Field == "" {
 			return fmt.Errorf("it must be %s", Kind(mismatch.Type))
 		}
-		return fmt.Errorf("%q must be %s", mismatch.Field, Kind(mismatch.Type))
+		// The path also holds the Go names of embedded structs.
+		keys := slices.DeleteFunc(strings.Split(mismatch.Field, "."), func(key string) bool { return key != "" && unicode.IsUpper(rune(key[0])) })
+		return fmt.Errorf("%q must be %s", strings.Join(keys, "."), Kind(mismatch.Type))
 	}
 	return err
 }
@@ -37,14 +44,30 @@ func Decode(data []byte, into any) error {
 // TrimBOM drops the byte order mark that some editors write.
 func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
 
+// slip names the mistakes that people make most, if the fault is one of them.
+func slip(data []byte, at int) string {
+	before, rest := string(bytes.TrimSpace(data[:at])), string(data[at:])
+	switch {
+	case strings.HasPrefix(rest, "```"):
+		return "remove the Markdown code fence"
+	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"):
+		return "remove the comment"
+	case strings.HasPrefix(rest, "'"), strings.HasPrefix(rest, "“"):
+		return "use straight double quotes"
+	case strings.HasSuffix(before, ",") && strings.IndexAny(rest, "]}") == 0:
+		return "remove the comma before this bracket"
+	}
+	return ""
+}
+
 // expectation is the parser's complaint without the character it quotes.
-func expectation(err *json.SyntaxError) string {
+func expectation(err *json.SyntaxError, data []byte, at int) string {
 	rest, quoted := bytes.CutPrefix([]byte(err.Error()), []byte("invalid character '"))
 	if !quoted {
 		return err.Error()
 	}
 	_, context, _ := bytes.Cut(rest, []byte("' "))
-	return "unexpected character " + string(context)
+	return cmp.Or(slip(data, at), "unexpected character "+string(context))
 }
 
 // Kind says what JSON a type takes, as in "a string".
