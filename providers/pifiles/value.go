@@ -1,22 +1,12 @@
 package pifiles
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os/exec"
 	"strings"
-	"syscall"
-	"time"
 
 	"bot/internal/envvar"
-)
-
-const (
-	commandLimit     = 10 * time.Second
-	maxCommandOutput = 64 << 10
 )
 
 // Env is a set of environment variables.
@@ -103,42 +93,4 @@ func leadingName(s string) string {
 		}
 	}
 	return s
-}
-
-// run gives a command no input or terminal, and leaves none of its group behind.
-func run(ctx context.Context, command string, env Env) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, commandLimit)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	cmd.Env = env.Environ()
-	var out boundedBuffer
-	cmd.Stdout = &out
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = 100 * time.Millisecond // a child of it may hold the pipe
-	if err := cmd.Start(); err != nil {
-		return "", fmt.Errorf("its command could not start: %w", err)
-	}
-	err := cmd.Wait()
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // an empty group is the usual case
-	switch {
-	case out.full:
-		return "", errors.New("its command printed more than 64 KiB")
-	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		return out.buffer.String(), nil
-	case ctx.Err() != nil:
-		return "", fmt.Errorf("its command did not finish in %s", commandLimit)
-	}
-	return "", fmt.Errorf("its command failed: %w", err)
-}
-
-type boundedBuffer struct {
-	buffer bytes.Buffer
-	full   bool
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.full = b.buffer.Len()+len(p) > maxCommandOutput; b.full {
-		return 0, io.ErrShortWrite
-	}
-	return b.buffer.Write(p)
 }
