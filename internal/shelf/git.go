@@ -15,6 +15,7 @@ import (
 	"bot/assembly"
 	"bot/internal/envvar"
 	"bot/internal/failure"
+	"bot/internal/tether"
 	"bot/internal/text"
 )
 
@@ -45,7 +46,7 @@ func clone(ctx context.Context, address, dir string, mayPrompt bool) error {
 		git.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		git.Cancel = func() error { return syscall.Kill(-git.Process.Pid, syscall.SIGKILL) }
 	}
-	switch err := git.Run(); {
+	switch err := tether.Run(git); {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay): // a shared ssh connection outlives git
 		return nil
 	case ctx.Err() != nil:
