@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"bot/assembly"
+	"bot/internal/failure"
 	"bot/internal/home"
 	"bot/internal/runindex"
 )
@@ -16,9 +17,6 @@ const (
 	updateBusy  = "update-busy"
 	removalBusy = "removal-busy"
 )
-
-// editedDir holds the copies that were edited and then replaced by an update.
-const editedDir = ".edited"
 
 // Manager changes the assemblies of a home.
 type Manager struct {
@@ -151,31 +149,14 @@ func (m Manager) refresh(ctx context.Context, c *change, entry Entry, fetched *t
 	if err := fetched.copyTo(ctx, c.work(freshDir), from); err != nil {
 		return false, err
 	}
-	if old.edited() {
-		if err := m.keepEdits(ctx, entry, old, from); err != nil {
-			return false, err
+	if isEdited(entry.Dir) {
+		kept, err := keepEdited(m.Home, entry)
+		if err != nil {
+			return false, failure.Filesystem("keep the edited copy of %s: %w", entry.Name, err)
 		}
+		m.Warn("%s was edited since it was fetched; the edited copy is kept in %s", entry.Name, kept)
 	}
 	return true, c.replace(entry.Name)
-}
-
-// keepEdits copies an edited assembly aside, since its source cannot give the edits back.
-func (m Manager) keepEdits(ctx context.Context, entry Entry, old *tree, from source) error {
-	parent := filepath.Join(m.Home.Assemblies(), editedDir)
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp(parent, "")
-	if err != nil {
-		return err
-	}
-	kept := filepath.Join(dir, filepath.Base(entry.Name))
-	if err := old.copyTo(ctx, kept, from); err != nil {
-		discard(dir)
-		return err
-	}
-	m.Warn("%s was edited since it was fetched; the edited copy is kept in %s", entry.Name, kept)
-	return nil
 }
 
 // Remove takes a copy or a link out of the home. It leaves a link's target alone.

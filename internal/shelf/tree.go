@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"bot/internal/files"
 )
@@ -21,7 +20,6 @@ type tree struct {
 type item struct {
 	name string
 	mode fs.FileMode
-	time time.Time // of its last change
 }
 
 // readTree passes over dot-entries, and over the home if that lies within.
@@ -41,7 +39,7 @@ func readTree(dir, homeDir string) (*tree, error) {
 				return fs.SkipDir
 			}
 		case entry.IsDir() || info.Mode().IsRegular():
-			t.items = append(t.items, item{name, info.Mode(), info.ModTime()})
+			t.items = append(t.items, item{name, info.Mode()})
 		default:
 			t.leftOut = append(t.leftOut, name)
 		}
@@ -77,12 +75,6 @@ func (t *tree) copyTo(ctx context.Context, dst string, from source) error {
 		}
 	}
 	return files.Sync(dst)
-}
-
-// edited reports whether an installed copy changed after its note, which is written last.
-func (t *tree) edited() bool {
-	note, err := os.Stat(filepath.Join(t.dir, noteFile))
-	return err != nil || slices.ContainsFunc(t.items, func(it item) bool { return it.time.After(note.ModTime()) })
 }
 
 // equals compares names, bytes and executable bits. What cannot be read differs.
