@@ -98,7 +98,8 @@ func (s *modelLoop) call(place messages.Ticket) {
 			s.endsOn(x.transcript)
 		case s.older != nil:
 			s.release(place, true)
-			s.summarized(x.reply)
+			s.note(s.turnEvent(x.reply.Usage, x.reply.StopReason))
+			s.summarized(x.reply.Text())
 		default:
 			s.release(place, true)
 			s.retries = retries{}
@@ -194,6 +195,8 @@ func (s *modelLoop) recover(failure *providers.Failure, verdict messages.Verdict
 	switch {
 	case verdict.Refusal != nil:
 		s.providerDown(*verdict.Refusal)
+	case s.older != nil && (failure.Kind == providers.Overflow || failure.Kind == providers.Fatal):
+		s.summarized("")
 	case failure.Kind == providers.Overflow:
 		s.overflowed(failure)
 	case verdict.Shared:

@@ -2,6 +2,7 @@ package actors
 
 import (
 	"fmt"
+	"strings"
 
 	"bot/internal/record"
 	"bot/messages"
@@ -27,12 +28,16 @@ func (s *modelLoop) makeRoom() bool {
 	return shrunk || s.older != nil
 }
 
-func (s *modelLoop) summarized(reply *providers.Message) {
-	before := s.history.Tokens()
-	s.note(s.turnEvent(reply.Usage, reply.StopReason))
-	s.unwritten = append(s.unwritten, s.history.Summarize(s.older, reply.Text()))
-	s.older = nil
-	s.noteCompaction("summary", before)
+// summarized goes on after the request for a summary. It is blank if the request
+// was refused, or if thinking used up the whole reply.
+func (s *modelLoop) summarized(summary string) {
+	before, method := s.history.Tokens(), "summary"
+	if strings.TrimSpace(summary) == "" {
+		method = "shrink"
+	}
+	s.unwritten = append(s.unwritten, s.history.Summarize(s.older, summary))
+	s.older, s.retries = nil, retries{overflowed: s.retries.overflowed}
+	s.noteCompaction(method, before)
 	s.request()
 }
 

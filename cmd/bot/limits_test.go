@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -73,6 +74,40 @@ grep 'your own summary.*GIST' $RUN/stages/01-read/1/session.jsonl
 
 -- a/flows/f/01-read.md --
 `)
+}
+
+func TestASessionOutlivesABadSummary(t *testing.T) {
+	for name, bad := range map[string]struct {
+		reply  model.Reply
+		method string
+	}{
+		"endless":  {model.Reply{Say: strings.Repeat("and so on ", 5000)}, "summary"},
+		"blank":    {model.Reply{Say: " "}, "shrink"},
+		"refused":  {model.Reply{Failure: &model.Failure{Status: http.StatusUnprocessableEntity}}, "shrink"},
+		"too long": {model.Reply{Failure: &model.Failure{Status: http.StatusRequestEntityTooLarge}}, "shrink"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var asked atomic.Bool
+			withProvider(t, func(r *model.Request) model.Reply {
+				switch {
+				case asked.Load():
+					return model.Reply{Say: "done"}
+				case strings.Contains(string(r.Body), "<work>"):
+					asked.Store(true)
+					return bad.reply
+				}
+				return model.Bash("echo ok >$OUTPUT #" + strings.Repeat("x", 4000))
+			}, `
+scaffold a
+provider
+exec sh -c 'sed s/10000000/10000/ pi/models.json >small; cat small >pi/models.json'
+start 0 ./a/f go
+events compaction method = `+bad.method+`
+
+-- a/flows/f/01-read.md --
+`)
+		})
+	}
 }
 
 func TestASessionGoesOnWithItsFallback(t *testing.T) {

@@ -23,9 +23,10 @@ const (
 // input, is never dropped; the instruction is in the system prompt.
 type Conversation struct {
 	messages []*providers.Message
-	fixed    int // tokens of the system prompt and tools
-	tokens   int // as the provider last counted, plus an estimate of what followed
-	learned  int // a size that the provider refused, or 0
+	summary  *providers.Message // the latest, or nil
+	fixed    int                // tokens of the system prompt and tools
+	tokens   int                // as the provider last counted, plus an estimate of what followed
+	learned  int                // a size that the provider refused, or 0
 }
 
 // New returns an empty conversation for a system prompt and tools.

@@ -96,3 +96,15 @@ func TestBlankSummaryLeavesAnExcerptOfTheWork(t *testing.T) {
 		t.Errorf("%d tokens, after %.200q", c.Tokens(), told)
 	}
 }
+
+func TestASummaryIsNotSummarizedByItself(t *testing.T) {
+	const window = 16_000
+	c := New("", nil)
+	c.Add(providers.User("go"))
+	work(&c, "old", 20_000, 1)
+	work(&c, "latest", 50_000, 1)
+	told := c.Summarize(c.Older(window), strings.Repeat("on ", window))
+	if told.Tokens() > window/4 || !c.Full(window) || c.Older(window) != nil {
+		t.Errorf("a summary of %d tokens in %d, and another is asked for: %v", told.Tokens(), c.Tokens(), c.Older(window) != nil)
+	}
+}

@@ -15,8 +15,10 @@ type Older struct {
 	// Ask is the one message of the request for that summary.
 	Ask *providers.Message
 	end int
-	// excerpt stands in for a summary that comes back blank.
+	// excerpt stands in for a summary that does not come.
 	excerpt string
+	// limit bounds a summary's bytes, as a model may run on.
+	limit int
 }
 
 // Older gives what lies between the first message and the latest work, or nil if
@@ -35,7 +37,9 @@ func (c *Conversation) Older(window int) *Older {
 	var work strings.Builder
 	saved := 0
 	for _, message := range c.messages[1:max(end, 1)] {
-		saved += message.Tokens()
+		if message != c.summary { // or a long one would be summarized again and again
+			saved += message.Tokens()
+		}
 		quote(&work, message)
 	}
 	if saved < c.room(window)/8 {
@@ -43,7 +47,8 @@ func (c *Conversation) Older(window int) *Older {
 	}
 	// Half of the room, since an estimate can be short by as much.
 	ask := providers.User(prompt.Summarize(text.Excerpt(work.String(), c.room(window)/2*bytesPerToken)))
-	return &Older{Ask: ask, end: end, excerpt: text.Excerpt(work.String(), c.room(window)/16*bytesPerToken)}
+	limit := c.room(window) / 4 * bytesPerToken
+	return &Older{Ask: ask, end: end, excerpt: text.Excerpt(work.String(), limit/4), limit: limit}
 }
 
 func quote(to *strings.Builder, message *providers.Message) {
@@ -61,13 +66,14 @@ func quote(to *strings.Builder, message *providers.Message) {
 	}
 }
 
-// Summarize puts summary in the place of older, and returns the message that holds it.
+// Summarize puts summary in the place of older, or an excerpt of older if summary
+// is blank. It returns the message that holds it.
 func (c *Conversation) Summarize(older *Older, summary string) *providers.Message {
-	told := prompt.Summary(summary)
-	if strings.TrimSpace(summary) == "" { // as when thinking used up the whole reply
+	told := prompt.Summary(text.Excerpt(summary, older.limit))
+	if strings.TrimSpace(summary) == "" {
 		told = prompt.Unsummarized(older.excerpt)
 	}
-	message := providers.User(told)
-	c.replace(slices.Concat(c.messages[:1], []*providers.Message{message}, c.messages[older.end:]))
-	return message
+	c.summary = providers.User(told)
+	c.replace(slices.Concat(c.messages[:1], []*providers.Message{c.summary}, c.messages[older.end:]))
+	return c.summary
 }
