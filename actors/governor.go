@@ -207,7 +207,7 @@ func (g *governor) judge(m messages.Complain) messages.Verdict {
 		l.window.Refused(p.Caller, now, failure.RetryAfter, jitter)
 	case providers.Transient:
 		if !l.window.Failed(p.Caller, now, failure.RetryAfter, jitter) {
-			return messages.Verdict{}
+			return p.failedAlone(m, now)
 		}
 	case providers.Quota, providers.Rejected:
 		l.window.Dropped()
@@ -224,13 +224,33 @@ func (g *governor) judge(m messages.Complain) messages.Verdict {
 	case p.CanFallBack && l.ailing != nil:
 		return messages.Verdict{Refusal: l.ailing}
 	case failure.RetryAfter > m.Patience:
-		return l.giveUp(fmt.Sprintf("%s; the quota of %s resets at %s, too late to wait for",
-			failure.Message, p.Provider, now.Add(failure.RetryAfter).UTC().Format(time.RFC3339)))
+		return p.tooLate(failure, now)
 	case silence > m.Patience:
 		return l.giveUp(fmt.Sprintf("%s; %s let no request through in the %s allowed", failure.Message, p.Provider, m.Patience))
 	}
 	opens, _ := l.window.Opens()
 	return messages.Verdict{Shared: true, Wait: opens.Sub(now)}
+}
+
+// failedAlone judges a failure that no other session shares. It is the session's
+// own to retry, unless the provider asks for too long a wait.
+func (p *place) failedAlone(m messages.Complain, now time.Time) messages.Verdict {
+	switch wait := m.Failure.RetryAfter; {
+	case p.CanFallBack && wait > min(fallbackPatience, m.Patience):
+		return messages.Verdict{Refusal: providerFault(m.Failure.Message)}
+	case wait > m.Patience:
+		return p.tooLate(m.Failure, now)
+	}
+	return messages.Verdict{}
+}
+
+func (p *place) tooLate(failure *providers.Failure, now time.Time) messages.Verdict {
+	what := "the quota of %s resets"
+	if failure.Kind == providers.Transient {
+		what = "%s expects to be back"
+	}
+	return p.lane.giveUp(fmt.Sprintf("%s; "+what+" at %s, too late to wait for",
+		failure.Message, p.Provider, now.Add(failure.RetryAfter).UTC().Format(time.RFC3339)))
 }
 
 // refusedAlone judges a request that the provider singles out. It holds up no

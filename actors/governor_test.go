@@ -51,11 +51,23 @@ func TestRetryAfterClosesOneProviderToEveryone(t *testing.T) {
 	})
 }
 
+func TestALongWaitAfterAServerErrorLeadsToTheFallback(t *testing.T) {
+	for wait, moves := range map[time.Duration]bool{fallbackPatience: false, 2 * fallbackPatience: true} {
+		serve(t, &governor{requests: quota{9}}, func(t *testing.T, c *client) {
+			verdict := complain(c, admit(c, messages.Admit{Provider: "a", CanFallBack: true}), providers.Failure{Kind: providers.Transient, RetryAfter: wait})
+			if other := admit(c, messages.Admit{Provider: "a"}); (verdict.Refusal != nil) != moves || other.answer.Refusal != nil {
+				t.Errorf("a wait of %v: %+v, and another session got %+v", wait, verdict, other.answer)
+			}
+		})
+	}
+}
+
 func TestAProviderIsGivenUpOn(t *testing.T) {
 	for want, failure := range map[string]providers.Failure{
 		"no credit":              {Kind: providers.Quota, Message: "no credit"},
 		"bad key":                {Kind: providers.Rejected, Message: "bad key"},
 		"resets at":              {Kind: providers.RateLimited, RetryAfter: time.Hour},
+		"expects to be back":     {Kind: providers.Transient, RetryAfter: time.Hour},
 		"let no request through": {Kind: providers.RateLimited},
 	} {
 		serve(t, &governor{requests: quota{9}}, func(t *testing.T, c *client) {
