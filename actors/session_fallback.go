@@ -46,7 +46,7 @@ func (s *session) fallBack(reason string) {
 
 // retell hands the work over in words, as no turns pass to or from an outside agent.
 func (s *session) retell() {
-	if told := s.history.Retell(s.Masker.Mask); told != nil {
+	if told := s.history.Retell(s.model().Info().ContextWindow, s.Masker.Mask); told != nil {
 		s.unwritten = append(s.unwritten, told)
 	}
 	if s.say.Text != s.history.Messages()[0].Text() { // the latest complaint or question, whole

@@ -108,3 +108,16 @@ func TestASummaryIsNotSummarizedByItself(t *testing.T) {
 		t.Errorf("a summary of %d tokens in %d, and another is asked for: %v", told.Tokens(), c.Tokens(), c.Older(window) != nil)
 	}
 }
+
+func TestRetoldWorkFitsTheWindowOfWhoeverTakesOver(t *testing.T) {
+	for window, least := range map[int]int{16_000: 5000, 200_000: recent, 0: recent} {
+		c := New("", nil)
+		c.Add(providers.User("go"))
+		for turn := range 50 {
+			work(&c, fmt.Sprint(turn), 3000, 3000)
+		}
+		if told := c.Retell(window, strings.Clone); told.Tokens() < least || window > 0 && c.Full(window) {
+			t.Errorf("%d tokens for a window of %d", c.Tokens(), window)
+		}
+	}
+}
