@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -78,6 +79,18 @@ func gitEnvironment(mayPrompt bool) []string {
 		return environ
 	}
 	return slices.Concat([]string{"SSH_ASKPASS_REQUIRE=never"}, environ, []string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never"})
+}
+
+// hasRawPassword finds a password with a character that ends an address's host.
+// git would take its start for a port, and withoutSecret would not know it.
+func hasRawPassword(address string) bool {
+	scheme, rest, _ := strings.Cut(address, "://")
+	end := strings.IndexAny(rest, "/#?")
+	if !strings.HasPrefix(scheme, "http") || end < 0 || strings.Contains(rest[:end], "@") || !strings.Contains(rest, "@") {
+		return false
+	}
+	_, err := url.Parse("//" + rest[:end])
+	return err != nil
 }
 
 // withoutSecret masks in s the credentials of an http address. The user's name

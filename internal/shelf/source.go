@@ -69,6 +69,9 @@ func parseSource(word, callerDir string) (source, error) {
 		first, _, _ := strings.Cut(location, "/")
 		return whole, callerDir != "" && location != "" && (first == "." || first == ".." || exists(whole))
 	}
+	if hasRawPassword(word) {
+		return source{}, refuse(assembly.RequestInvalid, "***"+word[strings.LastIndexByte(word, '@'):], "In the address's password, write / as %%2F, # as %%23 and ? as %%3F.")
+	}
 	s := source{location: word}
 	if whole, ok := local(word); !ok || !exists(whole) { // a folder's own name may hold a #
 		if at := strings.LastIndexByte(word, '#'); at >= 0 {
