@@ -155,11 +155,48 @@ func TestTheIDOfAnOverlongResultIsFound(t *testing.T) {
 		`{"jsonrpc":"2.0","method":"log","params":{..."id":3}}`:    nil,
 	} {
 		var got any
-		if response := tooLong([]byte(edges)); response != nil {
+		if response := failing([]byte(edges), errTooLong); response != nil {
 			got = response.ID.Raw()
 		}
 		if got != want {
 			t.Errorf("%s: got %v", edges, got)
+		}
+	}
+}
+
+func TestAnAnswerIsFoundInALineThatIsNotJSON(t *testing.T) {
+	for line, want := range map[string]string{
+		`working...{"jsonrpc":"2.0","id":7,"result":{}}`:                     "7 {} <nil>",
+		"\ufeff" + `{"id":7,"jsonrpc":"2.0","result":{}}`:                    "7 {} <nil>",
+		`{"jsonrpc": "2.0", "id": 7, "result": {"mean": NaN}}`:               "7  " + errGarbled.Message,
+		`got {"jsonrpc":"2.0","id":7,"method":"tools/call"}`:                 "",
+		`sending {"jsonrpc":"2.0","id":7,"result":{"content":[{"type":"t...`: "",
+		`{"id":7,"result":"a log of its own"}`:                               "",
+	} {
+		got := ""
+		if response := salvage([]byte(line + "\n")); response != nil {
+			got = fmt.Sprintf("%v %s %v", response.ID.Raw(), response.Result, response.Error)
+		}
+		if got != want {
+			t.Errorf("%s: %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestStructuredContentIsShownUnlessTheTextRepeatsIt(t *testing.T) {
+	const rows = `{"rows":["<first>","second","third","fourth","fifth"]}`
+	for _, c := range []struct{ text, structured, want string }{
+		{"ok", `{"result":"ok"}`, "ok"},
+		{rows, rows, rows},
+		{"5 rows", rows, "5 rows\n" + rows},
+		{"", `{"ids":[1234567890123456789]}`, "\n" + `{"ids":[1234567890123456800]}` + "\n[Numbers of 16 digits or more may have been rounded; do not use them as ids.]"},
+	} {
+		result := sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: c.text}}}
+		if err := json.Unmarshal([]byte(c.structured), &result.StructuredContent); err != nil {
+			t.Fatal(err)
+		}
+		if got := relayed(&result).Text; got != c.want {
+			t.Errorf("%q, want %q", got, c.want)
 		}
 	}
 }

@@ -3,6 +3,9 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -11,15 +14,18 @@ import (
 	"bot/internal/tools"
 )
 
+// wrapperBytes allows for the {"result": ...} that SDKs put around a plain answer.
+const wrapperBytes = 32
+
 // relayed puts a result in the terms that models take, and names what it leaves out.
 func relayed(result *sdk.CallToolResult) tools.Relayed {
 	r := tools.Relayed{IsError: result.IsError}
 	var texts []string
-	hasText := false
+	said := 0
 	for _, content := range result.Content {
 		switch c := content.(type) {
 		case *sdk.TextContent:
-			texts, hasText = append(texts, c.Text), true
+			texts, said = append(texts, c.Text), said+len(c.Text)
 		case *sdk.ImageContent:
 			r.Images = append(r.Images, c.Data)
 		case *sdk.AudioContent:
@@ -42,12 +48,38 @@ func relayed(result *sdk.CallToolResult) tools.Relayed {
 			texts = append(texts, "[Content of another kind is not shown.]")
 		}
 	}
-	if !hasText && result.StructuredContent != nil { // a server that gives both says the same twice
-		structured, _ := json.Marshal(result.StructuredContent) // it was JSON a moment ago
-		texts = append(texts, string(structured))
+	if result.StructuredContent != nil {
+		// Text usually says the same, unless it is so much shorter as to be a caption.
+		if data := spelled(result.StructuredContent); said == 0 || len(data) > 2*said+wrapperBytes {
+			texts = append(texts, data)
+		}
 	}
 	r.Text = strings.Join(texts, "\n")
 	return r
+}
+
+func spelled(structured any) string {
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(structured) // it was JSON a moment ago
+	if isRounded(structured) {
+		data.WriteString("[Numbers of 16 digits or more may have been rounded; do not use them as ids.]")
+	}
+	return strings.TrimSpace(data.String())
+}
+
+// isRounded finds a number too large for a float64, which is all that the SDK keeps of it.
+func isRounded(value any) bool {
+	switch v := value.(type) {
+	case float64:
+		return math.Abs(v) >= 1<<53
+	case []any:
+		return slices.ContainsFunc(v, isRounded)
+	case map[string]any:
+		return isRounded(slices.Collect(maps.Values(v)))
+	}
+	return false
 }
 
 func leftOut(what, mime string, data []byte) string {

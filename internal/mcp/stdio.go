@@ -99,11 +99,13 @@ func (p *program) Read(context.Context) (jsonrpc.Message, error) {
 	for {
 		line, whole, err := p.readLine()
 		if !whole {
-			if response := tooLong(line); response != nil {
+			if response := failing(line, errTooLong); response != nil {
 				return response, nil
 			}
 		} else if message, undecodable := jsonrpc.DecodeMessage(line); undecodable == nil {
 			return message, nil
+		} else if response := salvage(line); response != nil {
+			return response, nil
 		}
 		if err != nil {
 			_ = p.process.Stdout.Close()
@@ -131,14 +133,34 @@ var responseID = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*\{\s*(?:` + version + `,\s*)?` + id + `|` + id + `(?:,\s*` + version + `)?\}\s*$`)
 })
 
-func tooLong(edges []byte) *jsonrpc.Response {
-	found := responseID().FindSubmatch(edges)
+// salvage finds the answer in a line that is not JSON, so that its call does not
+// wait out its time. A log with no newline may precede it, or it may hold a NaN.
+func salvage(line []byte) *jsonrpc.Response {
+	start := bytes.Index(line, []byte(`{"`))
+	if start < 0 || !bytes.Contains(line, []byte(`"jsonrpc"`)) {
+		return nil
+	}
+	if message, err := jsonrpc.DecodeMessage(line[start:]); err == nil {
+		response, _ := message.(*jsonrpc.Response) // a request here is one of ours, logged
+		return response
+	}
+	if start > 0 || !bytes.Contains(line, []byte(`"result"`)) {
+		return nil
+	}
+	return failing(line, errGarbled)
+}
+
+var errGarbled = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the call ran, but its result is not valid JSON"}
+
+// failing answers with err the call that an unusable line was for, if it names one.
+func failing(line []byte, err error) *jsonrpc.Response {
+	found := responseID().FindSubmatch(line)
 	if found == nil {
 		return nil
 	}
 	number, _ := strconv.ParseFloat(string(bytes.Join(found[1:], nil)), 64)
 	id, _ := jsonrpc.MakeID(number) // any number will do
-	return &jsonrpc.Response{ID: id, Error: errTooLong}
+	return &jsonrpc.Response{ID: id, Error: err}
 }
 
 // Write gives up with ctx, though the server has stopped reading. A message that
