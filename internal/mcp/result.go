@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -10,6 +9,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"bot/internal/jsonfile"
 	"bot/internal/text"
 	"bot/internal/tools"
 )
@@ -59,14 +59,11 @@ func relayed(result *sdk.CallToolResult) tools.Relayed {
 }
 
 func spelled(structured any) string {
-	var data strings.Builder
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(structured) // it was JSON a moment ago
+	data, _ := jsonfile.Line(structured) // it was JSON a moment ago
 	if isRounded(structured) {
-		data.WriteString("[Numbers of 16 digits or more may have been rounded; do not use them as ids.]")
+		return string(data) + "[Numbers of 16 digits or more may have been rounded; do not use them as ids.]"
 	}
-	return strings.TrimSpace(data.String())
+	return strings.TrimSpace(string(data))
 }
 
 // isRounded finds a number too large for a float64, which is all that the SDK keeps of it.

@@ -174,7 +174,7 @@ func (s *server) call(ctx context.Context, name string, arguments json.RawMessag
 	case ctx.Err() != nil:
 		return nil, errors.New("the call was cancelled, and may have taken effect")
 	case limit.Err() != nil:
-		err = fmt.Errorf("it did not answer within %g s, and the call was cancelled", s.callLimit.Seconds())
+		err = fmt.Errorf("it did not answer within %g s, and was asked to cancel the call", s.callLimit.Seconds())
 		if c.answers.Load() == answered && s.isStuck(ctx, c) {
 			c.end()
 		}
@@ -185,6 +185,9 @@ func (s *server) call(ctx context.Context, name string, arguments json.RawMessag
 	}
 	if c.ctx.Err() != nil {
 		return nil, fmt.Errorf("the server %s was lost: %w\nThe call may have taken effect. The next call starts it afresh, without its state", s.name, s.plain(err))
+	}
+	if !isAnswer(err) {
+		return nil, fmt.Errorf("the server %s gave no result: %w\nThe call may have taken effect, or may yet", s.name, s.plain(err))
 	}
 	return nil, fmt.Errorf("the server %s gave no result: %w", s.name, s.plain(err))
 }
