@@ -23,6 +23,7 @@ type Overview struct {
 	AssemblyHash  *string `json:"assemblyHash"`
 	Flow          *string `json:"flow"`
 	Workdir       *string `json:"workdir"`
+	Worker        string  `json:"worker,omitempty"` // of a child that a fleet ran
 	Correlation   *string `json:"correlation"`
 	ContinuedFrom *string `json:"continuedFrom"`
 	ModelSource   *string `json:"modelSource"`
@@ -100,6 +101,7 @@ func (r *Run) Overview() *Overview {
 	if start := r.Start; start != nil {
 		o.Assembly, o.AssemblyHash, o.Flow = Optional(start.Assembly), Optional(start.AssemblyHash), Optional(start.Flow)
 		o.Workdir, o.Correlation, o.ContinuedFrom = Optional(start.Workdir), Optional(start.Correlation), Optional(start.ContinuedFrom)
+		o.Worker = start.Worker
 		o.ModelSource, o.StartedAt, o.Duration = Optional(start.ModelSource), &start.TS, Elapsed(start.TS, r.now())
 	}
 	if r.State() == Running {
@@ -112,7 +114,7 @@ func (r *Run) Overview() *Overview {
 		}
 	}
 	o.Subflows, o.OmittedItems = r.subflowRows()
-	if dir, err := r.home.Scratch(r.Name); err == nil && isDir(dir) {
+	if dir, err := r.home.Scratch(r.Name); err == nil && o.Worker == "" && isDir(dir) {
 		o.Scratch = append(o.Scratch, dir)
 	}
 	if dir := r.home.Ignored(r.Name); isDir(dir) {

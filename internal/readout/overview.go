@@ -71,6 +71,7 @@ func facts(o *inspect.Overview) *Table {
 	table.Fact("Tokens", tokens)
 	table.Fact("Cost", Cost(o.Cost))
 	table.Fact("Model", inspect.Value(o.ModelSource))
+	table.Fact("Worker", o.Worker)
 	table.Fact("Workspace", inspect.Value(o.Workdir))
 	table.Fact("Directory", o.Directory)
 	table.Fact("Git-ignored", o.Ignored)

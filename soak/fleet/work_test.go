@@ -39,6 +39,7 @@ func resultsComeBackInPlace(t *testing.T) {
 		t.Errorf("the child's record starts with %+v", start)
 	}
 	s.ends(s.bot("run", "show", "last"), 0, "success")
+	s.ends(s.bot("run", "show", "last", "--child", "n000012"), 0, `\nWorker +\S+\nWorkspace .*\nDirectory .*\n\n`)
 	s.finishes(s.bot("run", "resume", "last", "--redo", "n000003"), 12)
 	s.finishes(s.bot("run", "resume", "last", "--redo", "n000004", "--fleet", "off"), 12)
 	s.served(28)
