@@ -18,9 +18,6 @@ import (
 	"bot/supervision"
 )
 
-// recallPatience is how long workers have to send back the items that were stopped.
-const recallPatience = 2 * time.Second
-
 // Fleet is where a run's FANOUT items go.
 type Fleet struct {
 	Job *fleet.Job
@@ -95,7 +92,7 @@ func (d *dispatcher) overhear(message any) {
 	switch m := message.(type) {
 	case messages.Halt:
 		d.order(func(o *fleet.Orders) { o.Halt = &m.Ending.Outcome })
-		d.Sleep(recallPatience, func(error) {
+		d.Sleep(fleet.RecallPatience, func(error) {
 			d.watch.recallOver = true
 			d.finishRecall()
 		})
@@ -186,7 +183,7 @@ func (d *dispatcher) withdraw(ticket messages.Ticket) {
 		return
 	}
 	// A signal's Cancel can overtake its Halt.
-	d.Sleep(recallPatience/10, func(error) {
+	d.Sleep(fleet.RecallPatience/10, func(error) {
 		if d.orders.Halt != nil {
 			d.withdraw(ticket)
 			return

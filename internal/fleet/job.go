@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"bot/internal/failure"
 	"bot/internal/files"
 	"bot/internal/record"
+	"bot/internal/wait"
 )
 
 const (
@@ -119,7 +121,7 @@ func (j *Job) announce() {
 	beat := time.NewTicker(Beat)
 	defer beat.Stop()
 	for j.life.Err() == nil {
-		j.proclaim(*j.orders.Load())
+		j.proclaim(j.Terms, *j.orders.Load())
 		select {
 		case <-beat.C:
 		case <-j.changed:
@@ -129,8 +131,8 @@ func (j *Job) announce() {
 }
 
 // proclaim may go unheard: orders are repeated, and silence stops a worker too.
-func (j *Job) proclaim(orders Orders) {
-	_ = j.conn.Publish(jobsSubject, encode(announcement{j.Terms, orders}))
+func (j *Job) proclaim(terms Terms, orders Orders) {
+	_ = j.conn.Publish(jobsSubject, encode(announcement{terms, orders}))
 }
 
 // Queue returns once the broker holds the item.
@@ -184,6 +186,7 @@ func (j *Job) Settle(d *Delivery) {
 // Salvage unpacks beneath dir, each at its key, the results that a dead run never
 // took from the broker. It returns their keys.
 func (j *Job) Salvage(dead JobID, dir string) (keys map[string]bool, err error) {
+	j.Succeed(dead)
 	ctx, cancel := context.WithTimeout(j.life, j.Terms.Patience)
 	defer cancel()
 	s, err := j.openStore(ctx, dead)
@@ -209,14 +212,26 @@ func (j *Job) Salvage(dead JobID, dir string) (keys map[string]bool, err error) 
 	if !errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, errors.Join(failure.Dependency("fleet-unreachable", "the results that the broker holds of %s cannot be read: %w", dead, err), files.Remove(dir))
 	}
-	j.Succeed(dead)
 	return keys, nil
 }
 
-// Succeed notes a job whose run this one continues.
+// Succeed takes over from the job of a run that this one continues. Its workers
+// may not know yet that it is dead, so they are recalled: they would otherwise
+// run an item beside its repeat, and keep places that this job needs.
 func (j *Job) Succeed(dead JobID) {
-	if !slices.Contains(j.forebears, dead) {
-		j.forebears = append(j.forebears, dead)
+	if slices.Contains(j.forebears, dead) {
+		return
+	}
+	j.forebears = append(j.forebears, dead)
+	ctx, cancel := context.WithTimeout(j.life, RecallPatience)
+	defer cancel()
+	halt := &record.Outcome{Exit: 2, Cause: record.Fault, Reason: "the run died, and was resumed as " + j.Terms.Start.Run}
+	for {
+		j.proclaim(Terms{Job: dead}, Orders{Version: math.MaxInt32, Halt: halt})
+		queue, err := j.js.Consumer(ctx, dead.store(), items)
+		if err != nil || queue.CachedInfo().NumAckPending == 0 || !wait.For(ctx, Beat/20) {
+			return
+		}
 	}
 }
 
@@ -242,7 +257,7 @@ func (j *Job) Close(keep bool) error {
 	}
 	last.Version, last.Over = last.Version+1, !keep
 	last.Halt = cmp.Or(last.Halt, &record.Outcome{Exit: 2, Cause: record.Fault, Reason: errOver.Error()})
-	if j.proclaim(last); keep {
+	if j.proclaim(j.Terms, last); keep {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)

@@ -22,6 +22,8 @@ const protocol = 1
 const (
 	// Beat is how often a job is announced and a worker checks in.
 	Beat = time.Second
+	// RecallPatience is how long workers have to send back the items that were stopped.
+	RecallPatience = 2 * time.Second
 	// lease is how long an item stays with a worker that has gone quiet.
 	lease = 10 * time.Second
 	// orphaned is how long a connected worker goes on without its coordinator.

@@ -134,6 +134,19 @@ func paidResultsOutliveTheCoordinator(t *testing.T) {
 	s.served(10)
 }
 
+func aResumeRecallsItsDonorsItems(t *testing.T) {
+	s := stage(t, held(2, 2))
+	worker, run := s.hire("--width", "2"), s.run()
+	s.awaitBegun(2)
+	run.stop(syscall.SIGKILL)
+	resume := s.bot("run", "resume", "last", "--carry", "all")
+	s.must(worker.says("the run was stopped"))
+	s.awaitBegun(4)
+	s.touch("go")
+	s.finishes(resume, 2)
+	s.served(6)
+}
+
 func aBrokerOutageRepeatsNothing(t *testing.T) {
 	s := stage(t, held(4, 2))
 	s.hire("--width", "2")

@@ -31,6 +31,7 @@ func TestFleet(t *testing.T) {
 		"signal":           aSignalStopsTheWorkers,
 		"dead coordinator": aDeadCoordinatorsWorkStops,
 		"salvage":          paidResultsOutliveTheCoordinator,
+		"early resume":     aResumeRecallsItsDonorsItems,
 		"broker outage":    aBrokerOutageRepeatsNothing,
 		"broker amnesia":   aLostQueueEndsTheRun,
 		"cluster of three": aClusterOutlivesANode,
