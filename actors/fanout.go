@@ -125,7 +125,7 @@ func (f *fanout) launch(i int) {
 func (f *fanout) stop(ending messages.Ending) {
 	if f.stopped == nil || ending.RunWide && !f.stopped.RunWide {
 		ending.At = record.At{}
-		f.stopped = &ending
+		f.stopped, f.selected = &ending, ""
 	}
 }
 
@@ -140,10 +140,10 @@ func (f *fanout) itemDone(i int, took time.Duration, done messages.Done) {
 	switch limit := f.Fanout.FailureStreak; {
 	case done.RunWide:
 		f.stop(done.Ending)
-	case limit > 0 && f.ledger.streak >= limit && f.waiting() > 0:
+	case f.stopped == nil && limit > 0 && f.ledger.streak >= limit && f.waiting() > 0:
 		done.Reason = fmt.Sprintf("%d items in a row failed, so no more were started; the last, %s: %s", limit, event.Item, done.Reason)
-		f.selected = event.Item
 		f.stop(done.Ending)
+		f.selected = event.Item
 	}
 	f.fill()
 }
