@@ -72,10 +72,18 @@ func (r *reader) task() (options Options, ok bool) {
 		r.refuse(RequestInvalid, file, "This is not text, and reading it as a task would change its bytes. Give it on standard input, or name it in a request.")
 		return options, false
 	}
-	r.plan.Task = &Task{Body: []byte(doc.Body), Ext: extensionOf(file)}
+	ext := extensionOf(file)
+	if len(ext) > maxExtension {
+		r.refuse(RequestInvalid, file, "The request keeps this file's extension, which is too long for that. Give the file a shorter one.")
+		return options, false
+	}
+	r.plan.Task = &Task{Body: []byte(doc.Body), Ext: ext}
 	r.keys(file, doc.Front, options.keys(RungTask)...)
 	return options, true
 }
+
+// maxExtension is what a file name has room for after "request".
+const maxExtension = 255 - len("request")
 
 func extensionOf(file string) string {
 	if ext := path.Ext(strings.TrimPrefix(path.Base(file), ".")); len(ext) > 1 {
