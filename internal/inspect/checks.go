@@ -44,7 +44,8 @@ func (r *Run) Recordings(name, file string, selection Selection) ([]Recording, e
 	case len(files) > 0:
 		return nil, failure.NotFound("selection-empty", "no %s check ran the file %q; %s", name, file, offer("the files are", file, distinct(files)))
 	}
-	return nil, failure.NotFound("selection-empty", "%s has no %q check%s; %s", r.Title(), name, selection.note(), offer("its checks are", name, distinct(names)))
+	return nil, failure.NotFound("selection-empty", "%s has no %q check%s; %s%s",
+		r.Title(), name, selection.note(), offer("its checks are", name, distinct(names)), r.carriedNote(selection))
 }
 
 func distinct(names []string) []string {
@@ -113,7 +114,7 @@ func (r *Run) Marks(selection Selection) ([]Mark, error) {
 		}
 	}
 	if len(marks) == 0 {
-		return nil, failure.NotFound("selection-empty", "%s has no checklist marks%s", r.Title(), selection.note())
+		return nil, failure.NotFound("selection-empty", "%s has no checklist marks%s%s", r.Title(), selection.note(), r.carriedNote(selection))
 	}
 	return marks, nil
 }

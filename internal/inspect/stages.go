@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -42,13 +43,40 @@ func (r *Run) findStage(name string, repeat int) (*record.Stage, error) {
 		}
 		latest = max(latest, stage.Repeat, 1)
 	}
-	switch {
+	switch from := r.carriedFrom(name); {
+	case latest == 0 && from != "":
+		return nil, failure.NotFound("stage-missing", "%s has no stage %q: that container was carried over from the run %s, so look there", r.Title(), name, from)
 	case latest > 0:
 		return nil, failure.NotFound("stage-missing", "the stage %s has no repeat %d; its last is %d", name, repeat, latest)
 	case r.Fanout(name) != nil:
 		return nil, failure.NotFound("stage-missing", "%s is a FANOUT; `bot run items` lists its items, and --child ID reads one", name)
 	}
 	return nil, failure.NotFound("stage-missing", "%s has no stage %q; %s", r.Title(), name, offer("its stages are", name, r.StageNames()))
+}
+
+// carriedFrom names the donor of a carried stage, or of the carried container that
+// holds it. With no name it is the donor of any.
+func (r *Run) carriedFrom(name string) string {
+	for _, stage := range r.Stages {
+		if stage.Carried != nil && (name == "" || name == stage.Stage) {
+			return stage.Carried.From
+		}
+	}
+	root, _, _ := strings.Cut(name, "/")
+	for _, ending := range r.Containers {
+		if carried, ok := ending.(*record.ContainerCarried); ok && (name == "" || root == carried.Stage) {
+			return carried.From
+		}
+	}
+	return ""
+}
+
+// carriedNote says where to look when a selection that covers carried work finds nothing.
+func (r *Run) carriedNote(selection Selection) string {
+	if from := r.carriedFrom(selection.Stage); from != "" {
+		return "; " + cmp.Or(selection.Stage, "some of its work") + " was carried over from the run " + from + ", so look there"
+	}
+	return ""
 }
 
 // offer says what there is in place of a name that was not found.
