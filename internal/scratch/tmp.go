@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 
 	"bot/internal/files"
 )
@@ -54,13 +55,17 @@ func (t Tmp) handleIsOurs() bool {
 	return err == nil && target == t.Path
 }
 
-// Destroy removes the directory, and the handle if it still names it.
+// Destroy removes the directory, and the handle if it still names it. The format
+// lets nothing else in the handle's place be removed, so that is reported.
 func (t Tmp) Destroy() error {
 	defer files.Pin(t.Path)()
 	var unlinked error
-	if t.handleIsOurs() {
+	switch target, err := os.Readlink(t.Handle); {
+	case target == t.Path:
 		defer files.Pin(t.Handle)()
 		unlinked = os.Remove(t.Handle)
+	case errors.Is(err, syscall.EINVAL):
+		unlinked = fmt.Errorf("the link that was $TMP has been replaced, so %s is left; remove it", t.Handle)
 	}
 	return errors.Join(files.Remove(t.Path), unlinked)
 }
