@@ -41,7 +41,8 @@ func (j *job) admit(ctx context.Context) (err error) {
 	for _, secret := range j.Fleet.Address.Secrets() {
 		j.cast.Masker.Add(secret)
 	}
-	for _, check := range []func() error{j.defineServers, j.checkPrices, j.makePolicy, j.checkAgents} {
+	makePolicy := func() error { return j.makePolicy(ctx) }
+	for _, check := range []func() error{j.defineServers, j.checkPrices, makePolicy, j.checkAgents} {
 		if err := check(); err != nil {
 			return err
 		}
