@@ -194,6 +194,30 @@ func TestAServerOverHTTP(t *testing.T) {
 	}
 }
 
+func TestAnHTTPErrorCostsOneCall(t *testing.T) {
+	t.Parallel()
+	for status, want := range map[int]string{
+		http.StatusBadRequest: "was lost", http.StatusNotFound: "was lost", http.StatusGatewayTimeout: "may have taken effect, or may yet",
+	} {
+		var failed atomic.Bool
+		handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return fakeMCP() }, nil)
+		r := withServer(t, "{}", "bash echo yes >fail", "s__echo {}", `s__echo {"text":"again"}`)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if r.read("fail") == "" || failed.Swap(true) {
+				handler.ServeHTTP(w, request)
+				return
+			}
+			w.WriteHeader(status)
+			fmt.Fprint(w, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"No valid session ID provided"}}`)
+		}))
+		t.Cleanup(server.Close)
+		r.defineServer(fmt.Sprintf(`{"url": %q}`, server.URL))
+		r.start("--script script.json")
+		r.finish(0)
+		r.wantResults("", want, "heard again")
+	}
+}
+
 func TestAServersHeadersFollowNoRedirectElsewhere(t *testing.T) {
 	t.Parallel()
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other host was called") }))

@@ -14,6 +14,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// errUndelivered matches, by its code, the SDK's error for a failure of HTTP.
+var errUndelivered = &jsonrpc.Error{Code: -32005}
+
 var errTooLong = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the call ran, but its result is over 16 MiB and was dropped; ask for less"}
 
 func (s *server) overHTTP() sdk.Transport {
@@ -48,9 +51,20 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, errTooLong
 	case response.StatusCode == http.StatusUnauthorized:
 		return nil, errors.New(`it answered 401 Unauthorized; give it a valid token under "headers", as there is no OAuth sign-in`)
+	case request.Header.Get("Mcp-Session-Id") != "" && saysForgotten(response.StatusCode, body):
+		response.StatusCode, body = http.StatusNotFound, nil // the only form that the SDK knows it by
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
+}
+
+// saysForgotten also knows the servers that explain their 404, or send a 400.
+func saysForgotten(status int, body []byte) bool {
+	if status != http.StatusBadRequest {
+		return status == http.StatusNotFound
+	}
+	said := strings.ToLower(string(body))
+	return strings.Contains(said, "session id") || strings.Contains(said, "session-id")
 }
 
 // plain drops the SDK's wrapping, and with it the address, whose path may be a secret.

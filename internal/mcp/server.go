@@ -186,7 +186,7 @@ func (s *server) call(ctx context.Context, name string, arguments json.RawMessag
 	if c.ctx.Err() != nil {
 		return nil, fmt.Errorf("the server %s was lost: %w\nThe call may have taken effect. The next call starts it afresh, without its state", s.name, s.plain(err))
 	}
-	if !isAnswer(err) {
+	if !isAnswer(err) || errors.Is(err, errUndelivered) {
 		return nil, fmt.Errorf("the server %s gave no result: %w\nThe call may have taken effect, or may yet", s.name, s.plain(err))
 	}
 	return nil, fmt.Errorf("the server %s gave no result: %w", s.name, s.plain(err))
