@@ -11,6 +11,8 @@ import (
 type Progress struct {
 	Steps  int            // of the root sequence, finished
 	Fanout messages.Tally // of the last FANOUT that it reached
+	// Fresh counts the nodes since the first that did work of its own, that one included.
+	Fresh int
 	// Copying says that it ended before it had taken over all that it could.
 	Copying bool
 	// Tolerated counts the failed items of the FANOUTs that passed.
@@ -23,7 +25,6 @@ type Progress struct {
 // course is a root run's way through its own sequence.
 type course struct {
 	Progress
-	fresh   int // nodes since the first that did work of its own, that one included
 	started int // items, against a trial's allowance
 }
 
@@ -34,18 +35,18 @@ func (r *run) rootStep(inputs []record.Artifact) {
 	switch {
 	case isFanout:
 		f := &fanout{member: member{frame: r.frame}, node: fanoutNode, job: job{inputs: inputs}}
-		if r.course.fresh <= 1 { // items are known by their requests, so they outlive a new list
+		if r.course.Fresh <= 1 { // items are known by their requests, so they outlive a new list
 			f.offers = offered.Items
 		}
 		if r.Fanout.TryItems > 0 {
 			f.allowance = new(r.Fanout.TryItems - r.course.started)
 		}
 		r.Spawn(f, r.fanoutDone)
-	case r.course.fresh == 0 && len(offered.Copies) > 0:
+	case r.course.Fresh == 0 && len(offered.Copies) > 0:
 		work := offered.Copies[0]
 		r.Spawn(&carrier{member: member{frame: r.frame}, node: node, work: work}, func(done messages.Done) { r.carrierDone(node, work.At, done) })
 	default:
-		r.course.fresh++
+		r.course.Fresh++
 		r.withEvidence(node, job{inputs: inputs}, func(j job) { r.Spawn(r.actorFor(node, j), r.rootStepDone) })
 	}
 }
@@ -54,7 +55,7 @@ func (r *run) rootStep(inputs []record.Artifact) {
 // its inputs since. A program would only mistake the file for one of them.
 func (r *run) withEvidence(node assembly.Node, j job, then func(job)) {
 	stage, isStage := node.(*assembly.Stage)
-	if r.Resume == nil || r.Resume.Failure == nil || r.course.fresh > 1 || !isStage || stage.Run != nil || stage.ID != r.Resume.Failure.Stage {
+	if r.Resume == nil || r.Resume.Failure == nil || r.course.Fresh > 1 || !isStage || stage.Run != nil || stage.ID != r.Resume.Failure.Stage {
 		then(j)
 		return
 	}
@@ -85,8 +86,8 @@ func (r *run) fanoutDone(done messages.Done) {
 	if done.OK() {
 		c.Tolerated += tally.Items - tally.Finished
 	}
-	if c.fresh > 0 || tally.Started > 0 {
-		c.fresh++
+	if c.Fresh > 0 || tally.Started > 0 {
+		c.Fresh++
 	}
 	r.rootStepDone(done)
 }

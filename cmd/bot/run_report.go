@@ -53,6 +53,7 @@ func (r report) print(dir string, result launch.Result) error {
 	if r.run.Fanout.TryItems > 0 && result.End != nil {
 		warnf(cmd, "the trial %s", spent(result.End.Usage))
 	}
+	r.sayBudgetIsTooSmall(result)
 	fmt.Fprintln(cmd.ErrOrStderr(), r.resumeHint(result))
 	return nil
 }
@@ -78,6 +79,22 @@ func (r report) sayWhatFailed(result launch.Result) {
 	if failed := result.Progress.Tolerated; failed > 0 && !r.run.Progress.Shows(os.Stderr) {
 		fmt.Fprintf(r.cmd.ErrOrStderr(), "bot: %s failed, which max-failed allows. To see why:\n  %s --state failed\n",
 			readout.Counted(failed, "item"), text.Inert(inspect.Command(r.inv.home, "items", result.Start.Run)))
+	}
+}
+
+// sayBudgetIsTooSmall warns of a budget that bought nothing to carry. A resume
+// keeps it, and so could spend it on the same work for ever.
+func (r report) sayBudgetIsTooSmall(result launch.Result) {
+	budget, progress := result.Ending.Budget, result.Progress
+	if budget == "" || result.End == nil || result.End.Usage.Total == 0 {
+		return
+	}
+	_, atFanout := r.run.Plan.Entry.Steps[min(progress.Steps, len(r.run.Plan.Entry.Steps)-1)].(*assembly.Fanout)
+	switch items := progress.Fanout; {
+	case atFanout && items.Started > 0 && items.Finished == items.Carried:
+		warnf(r.cmd, "no item that began was finished, and each starts over; resume with a larger --%s or a smaller --width", budget)
+	case !atFanout && progress.Fresh == 1:
+		warnf(r.cmd, "the only step that began was not finished, and starts over; resume with a larger --%s", budget)
 	}
 }
 
