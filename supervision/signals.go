@@ -12,8 +12,13 @@ import (
 	"bot/messages"
 )
 
-// lastWords is how long a signalled process still waits for its reader.
-const lastWords = 500 * time.Millisecond
+const (
+	// lastWords is how long a signalled process still waits for its reader.
+	lastWords = 500 * time.Millisecond
+	// echo is how soon after a signal another is taken for the same one. A wrapper
+	// such as timeout signals its child, and then its whole group.
+	echo = 100 * time.Millisecond
+)
 
 // Signals holds SIGINT, SIGTERM and SIGHUP until there is an actor to take them.
 type Signals struct {
@@ -25,11 +30,23 @@ type Signals struct {
 // hangup that was ignored at start, as under nohup, stays ignored.
 func CatchSignals() *Signals {
 	s := &Signals{caught: make(chan os.Signal, 4), first: make(chan syscall.Signal, 1)}
-	signal.Notify(s.caught, syscall.SIGINT, syscall.SIGTERM)
+	sent := make(chan os.Signal, 4)
+	signal.Notify(sent, syscall.SIGINT, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(s.caught, syscall.SIGHUP)
+		signal.Notify(sent, syscall.SIGHUP)
 	}
+	go dropEchoes(sent, s.caught)
 	return s
+}
+
+func dropEchoes(sent <-chan os.Signal, caught chan<- os.Signal) {
+	var last time.Time
+	for sig := range sent {
+		if time.Since(last) >= echo {
+			last = time.Now()
+			caught <- sig
+		}
+	}
 }
 
 // During runs work that comes before there is an actor. A signal cancels it, and
