@@ -58,6 +58,15 @@ func Resume(inv assembly.Invocation, from Resumption, o Options) (*Run, error) {
 	return r, err
 }
 
+// noteEmptyTmp warns that stages which share a $TMP will not find there what the
+// carried ones left.
+func (r *Run) noteEmptyTmp() {
+	flow := r.Plan.Entry
+	if flow.SharedTmp && len(r.carry.Step(0).Copies) > 0 && len(r.carry.Steps) < len(flow.Steps) {
+		r.Notify("the flow's $TMP starts empty; if a stage needs what a carried one left there, resume with --redo and that step's name")
+	}
+}
+
 func inherit(inv assembly.Invocation, start *record.RunStart) assembly.Invocation {
 	if start.Worktree != nil {
 		inv.In = cmp.Or(inv.In, start.Worktree.Workspace)

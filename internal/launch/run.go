@@ -89,6 +89,7 @@ func (r *Run) Execute(ctx context.Context, deliver func(dir string, result Resul
 		return 0, err
 	}
 	r.noteOtherIntelligence()
+	r.noteEmptyTmp()
 	if err := r.planWorktrees(ctx); err != nil {
 		return 0, err
 	}
