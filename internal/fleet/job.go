@@ -60,7 +60,7 @@ func (b *Broker) Open(ctx context.Context, terms Terms, dir string) (*Job, error
 	}
 	j.life, j.end = context.WithCancel(context.WithoutCancel(ctx))
 	if err != nil {
-		_ = j.Close(false) // the first error says more
+		j.Abandon()
 		return nil, failure.Dependency("fleet-unreachable", "the broker at %s did not take the run: %w", b.Address, err)
 	}
 	go b.sweep(j.life)
@@ -185,9 +185,9 @@ func (j *Job) Settle(d *Delivery) {
 
 // Salvage unpacks beneath dir, each at its key, the results that a dead run never
 // took from the broker. It returns their keys.
-func (j *Job) Salvage(dead JobID, dir string) (keys map[string]bool, err error) {
-	j.Succeed(dead)
-	ctx, cancel := context.WithTimeout(j.life, j.Terms.Patience)
+func (j *Job) Salvage(ctx context.Context, dead JobID, dir string) (keys map[string]bool, err error) {
+	j.Succeed(ctx, dead)
+	ctx, cancel := context.WithTimeout(ctx, j.Terms.Patience)
 	defer cancel()
 	s, err := j.openStore(ctx, dead)
 	if isGone(err) {
@@ -218,12 +218,12 @@ func (j *Job) Salvage(dead JobID, dir string) (keys map[string]bool, err error) 
 // Succeed takes over from the job of a run that this one continues. Its workers
 // may not know yet that it is dead, so they are recalled: they would otherwise
 // run an item beside its repeat, and keep places that this job needs.
-func (j *Job) Succeed(dead JobID) {
+func (j *Job) Succeed(ctx context.Context, dead JobID) {
 	if slices.Contains(j.forebears, dead) {
 		return
 	}
 	j.forebears = append(j.forebears, dead)
-	ctx, cancel := context.WithTimeout(j.life, RecallPatience)
+	ctx, cancel := context.WithTimeout(ctx, RecallPatience)
 	defer cancel()
 	halt := &record.Outcome{Exit: 2, Cause: record.Fault, Reason: "the run died, and was resumed as " + j.Terms.Start.Run}
 	for {
@@ -244,6 +244,12 @@ func (j *Job) DiscardForebears() {
 			_ = j.Discard(ctx, dead) // or else at the end of its shelf life
 		}
 	})
+}
+
+// Abandon removes the job of a run that will not start, if the broker is quick.
+func (j *Job) Abandon() {
+	j.Order(Orders{Halt: &record.Outcome{}})
+	_ = j.Close(false) // or else at the end of its shelf life
 }
 
 // Close tells the workers that the run is over, and removes the job unless it is

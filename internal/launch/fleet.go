@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"syscall"
 	"time"
 
 	"bot/actors"
@@ -11,6 +12,7 @@ import (
 	"bot/internal/fleet"
 	"bot/internal/record"
 	"bot/internal/resume"
+	"bot/supervision"
 )
 
 const usualFleetWait = 5 * time.Minute
@@ -26,12 +28,24 @@ func (r *Run) connectFleet(ctx context.Context) (*fleet.Broker, error) {
 	return fleet.Connect(ctx, r.Fleet)
 }
 
+// joinUnlessSignalled lets a signal end the wait for a broker.
+func (r *Run) joinUnlessSignalled(broker *fleet.Broker, setup *actors.Setup, signals *supervision.Signals) (syscall.Signal, error) {
+	if broker == nil {
+		return 0, nil
+	}
+	sig, err := signals.During(func(ctx context.Context) error { return r.joinFleet(ctx, broker, setup) })
+	if setup.Fleet != nil && (sig != 0 || err != nil) {
+		setup.Fleet.Job.Abandon()
+	}
+	if sig != 0 {
+		return sig, nil
+	}
+	return 0, err
+}
+
 // joinFleet makes the run's job in the broker, and offers a resume the results
 // that its donors never took from there.
 func (r *Run) joinFleet(ctx context.Context, broker *fleet.Broker, setup *actors.Setup) error {
-	if broker == nil {
-		return nil
-	}
 	job, err := broker.Open(ctx, r.terms(setup), setup.Dir+"/"+record.AssemblyDir)
 	if err != nil {
 		return err
@@ -41,18 +55,15 @@ func (r *Run) joinFleet(ctx context.Context, broker *fleet.Broker, setup *actors
 			go r.Notify(reason)
 		}
 	}}
-	if r.carry != nil {
-		job.Succeed(fleet.JobOf(r.Donor, setup.Start.InstallationID))
-		err = r.carry.AddSalvage(func(run string) (resume.Salvage, error) {
-			dir := setup.Dir + "/" + record.IncomingDir + "/" + run
-			children, err := job.Salvage(fleet.JobOf(run, setup.Start.InstallationID), dir)
-			return resume.Salvage{Dir: dir, Children: children}, err
-		})
+	if r.carry == nil {
+		return nil
 	}
-	if err != nil {
-		_ = job.Close(false) // the first error says more
-	}
-	return err
+	job.Succeed(ctx, fleet.JobOf(r.Donor, setup.Start.InstallationID))
+	return r.carry.AddSalvage(func(run string) (resume.Salvage, error) {
+		dir := setup.Dir + "/" + record.IncomingDir + "/" + run
+		children, err := job.Salvage(ctx, fleet.JobOf(run, setup.Start.InstallationID), dir)
+		return resume.Salvage{Dir: dir, Children: children}, err
+	})
 }
 
 func (r *Run) terms(setup *actors.Setup) fleet.Terms {

@@ -106,7 +106,7 @@ func (r *Run) Execute(ctx context.Context, deliver func(dir string, result Resul
 	}
 	sig, err := r.equipUnlessSignalled(ctx, setup, signals)
 	if sig == 0 && err == nil {
-		err = r.joinFleet(ctx, broker, setup)
+		sig, err = r.joinUnlessSignalled(broker, setup, signals)
 	}
 	if sig != 0 {
 		exit = record.SignalExit(sig)
