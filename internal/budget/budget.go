@@ -34,11 +34,11 @@ func (l Limits) Reached(spent Spent) (flag, reason string) {
 	const sumError = 1e-9 // ten times $0.10 must reach $1
 	switch {
 	case l.Cost > 0 && spent.Cost()+sumError >= l.Cost:
-		return "max-cost", fmt.Sprintf("the budget --max-cost %g is spent: the run has cost $%.4f", l.Cost, spent.Cost())
+		return "max-cost", fmt.Sprintf("the budget --max-cost %g is spent: by then the run had cost $%.4f", l.Cost, spent.Cost())
 	case l.Tokens > 0 && spent.Total >= l.Tokens:
-		return "max-tokens", fmt.Sprintf("the budget --max-tokens %d is spent: the run has used %d", l.Tokens, spent.Total)
+		return "max-tokens", fmt.Sprintf("the budget --max-tokens %d is spent: by then the run had used %d", l.Tokens, spent.Total)
 	case l.DailyCost > 0 && spent.Today+sumError >= l.DailyCost:
-		return "max-daily-cost", fmt.Sprintf("the budget --max-daily-cost %g is spent: this home's runs have cost $%.4f since midnight UTC", l.DailyCost, spent.Today)
+		return "max-daily-cost", fmt.Sprintf("the budget --max-daily-cost %g is spent: by then this home's runs had cost $%.4f since midnight UTC", l.DailyCost, spent.Today)
 	case l.Deadline > 0 && spent.Elapsed >= l.Deadline:
 		return "deadline", fmt.Sprintf("the budget --deadline %s is spent", l.Deadline)
 	}
