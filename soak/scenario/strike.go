@@ -43,6 +43,9 @@ func (g *generator) strike() *Strike {
 	s.Blows = g.blows()
 	for i := range s.Blows {
 		s.Blows[i].After = g.upTo(40 * time.Millisecond)
+		if i > 0 && Ends(s.Blows[i-1].Signal) && g.percent(60) {
+			s.Blows[i].After += 100 * time.Millisecond // or it is taken for an echo of the one before
+		}
 	}
 	first := &s.Blows[0]
 	first.After = g.upTo(10 * time.Millisecond)
