@@ -93,6 +93,9 @@ func (g *generator) series() []Run {
 		}
 		if last := i == length-1; g.percent(85) && (i == 0 || !last || g.percent(40)) {
 			runs[i].Strike = g.strike()
+			if g.hurried && runs[i].Strike.Moment == Backoff { // a retry that cannot fit the timeout is not waited for
+				runs[i].Fate.Causes = slices.Concat(runs[i].Fate.Causes, []string{"fault"})
+			}
 		}
 	}
 	return runs
